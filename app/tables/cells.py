@@ -1,0 +1,159 @@
+"""A column's cells as the file holds them, before anything is decided about their type."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cache
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from app.errors import TooLargeError
+from app.tables.options import MAX_COLUMNS
+
+Floats = NDArray[np.float64]
+Mask = NDArray[np.bool_]
+Positions = NDArray[np.int64]
+
+SAMPLE_ROWS = 200
+# Below this many cells a Python loop beats the fixed cost of a polars query.
+FEW_CELLS = 2_000
+
+
+@dataclass(frozen=True)
+class Cells:
+    """Each cell is in `numbers` (finite floats) or in `words`, or is null in both."""
+
+    numbers: pl.Series | None
+    words: pl.Series | None
+    text: Callable[[], pl.Series]
+    """Every cell as typed. A function, because a number column seldom needs it."""
+    parsed: bool = False
+    """Whether `numbers` were text in the file, so that 1.200 could mean something else."""
+
+    @classmethod
+    def of_words(cls, words: pl.Series) -> "Cells":
+        return cls(None, words, lambda: words)
+
+    @classmethod
+    def of_stored(cls, numbers: pl.Series, words: pl.Series | None = None) -> "Cells":
+        """Cells of a format that tells numbers from text."""
+        floats = numbers.cast(pl.Float64).fill_nan(None)
+        infinite = floats.is_infinite().fill_null(False)
+        if infinite.any():
+            words = _first_of(words, floats.set(~infinite, None).cast(pl.String))
+            floats = floats.set(infinite, None)
+        if floats.null_count() == len(floats):
+            return cls.of_words(floats.cast(pl.String) if words is None else words)
+        if words is not None and words.null_count() == len(words):
+            words = None
+
+        @cache
+        def text() -> pl.Series:
+            exact = numbers if numbers.dtype.is_integer() else floats
+            return _first_of(words, exact.cast(pl.String).str.strip_suffix(".0"))
+
+        return cls(floats, words, text)
+
+    def take(self, rows: Positions) -> "Cells":
+        return self._map(lambda series: series.gather(rows))
+
+    def blanked(self, rows: list[int]) -> "Cells":
+        return self._map(lambda series: series.clone().scatter(rows, None)) if rows else self
+
+    def _map(self, change: Callable[[pl.Series], pl.Series]) -> "Cells":
+        if self.numbers is None:
+            return Cells.of_words(change(self.text()))
+        words = None if self.words is None else change(self.words)
+        return Cells(change(self.numbers), words, cache(lambda: change(self.text())), self.parsed)
+
+    def as_words(self) -> "Cells":
+        return Cells.of_words(self.text())
+
+    def blank(self) -> Mask:
+        masks = []
+        if self.numbers is not None:
+            masks.append(self.numbers.is_null().to_numpy())
+        if self.words is not None:
+            masks.append((self.words.str.strip_chars() == "").fill_null(True).to_numpy())
+        return np.logical_and.reduce(masks)
+
+    def at(self, row: int) -> str:
+        """One cell, with a number in any spelling of its value."""
+        number = None if self.numbers is None else self.numbers[row]
+        word = None if self.words is None else self.words[row]
+        return (word or "").strip() if number is None else repr(number).removesuffix(".0")
+
+
+@dataclass(frozen=True)
+class Body:
+    """The rows below the header."""
+
+    columns: list[Cells]
+    row_numbers: Positions
+    ragged: dict[int, str] = field(default_factory=dict)
+    """By row number, what is wrong with each row whose cells may be in the wrong columns."""
+
+    def without(self, rows: Positions) -> "Body":
+        if not len(rows):
+            return self
+        kept = np.delete(np.arange(len(self.row_numbers)), rows)
+        gone = set(self.row_numbers[rows].tolist()) if self.ragged else set()
+        return Body(
+            [cells.take(kept) for cells in self.columns],
+            self.row_numbers[kept],
+            {number: fault for number, fault in self.ragged.items() if number not in gone},
+        )
+
+
+@dataclass(frozen=True)
+class Tally:
+    """The distinct texts of a column, so that a rule runs once for each."""
+
+    texts: list[str]
+    codes: NDArray[np.intp]
+    """Each row's index into `texts`."""
+
+    @classmethod
+    def of(cls, words: pl.Series) -> "Tally":
+        if len(words) < FEW_CELLS:
+            seen: dict[str, int] = {}
+            codes = [seen.setdefault(word or "", len(seen)) for word in words.to_list()]
+            return cls(list(seen), np.array(codes, dtype=np.intp))
+        words = words.fill_null("") if words.has_nulls() else words
+        texts = words.unique()
+        codes_by_row = words.cast(pl.Enum(texts)).to_physical().to_numpy()
+        return cls(texts.to_list(), codes_by_row.astype(np.intp))
+
+    def floats(self, rule: Callable[[str], float]) -> Floats:
+        return np.array([rule(text) for text in self.texts], dtype=np.float64)[self.codes]
+
+    def mask(self, rule: Callable[[str], bool]) -> Mask:
+        return np.array([rule(text) for text in self.texts], dtype=np.bool_)[self.codes]
+
+
+def sample(words: pl.Series) -> list[str]:
+    """Cells from all over the column, the same ones each time."""
+    if len(words) > SAMPLE_ROWS:
+        words = words.gather(np.random.default_rng(0).integers(len(words), size=SAMPLE_ROWS))
+    return [word or "" for word in words.to_list()]
+
+
+def check_size(rows: int, columns: int, max_bytes: int) -> None:
+    """A few bytes can describe a vast, mostly empty table. Each cell counts as a byte."""
+    if columns > MAX_COLUMNS:
+        raise TooLargeError(
+            "too_many_columns", f"The file has {columns:,} columns; the limit is {MAX_COLUMNS:,}."
+        )
+    if rows * columns > max_bytes:
+        raise too_large(max_bytes)
+
+
+def too_large(max_bytes: int) -> TooLargeError:
+    return TooLargeError(
+        "file_too_large", f"Unpacked, the file is larger than the limit of {max_bytes:,} bytes."
+    )
+
+
+def _first_of(first: pl.Series | None, second: pl.Series) -> pl.Series:
+    return second if first is None else first.zip_with(first.is_not_null(), second)

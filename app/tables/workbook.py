@@ -1,0 +1,135 @@
+"""Excel workbooks, xlsx and xls."""
+
+import io
+import lzma
+import zipfile
+import zlib
+from typing import Literal
+
+import fastexcel
+import numpy as np
+import polars as pl
+
+from app.errors import InvalidInputError, Notice
+from app.tables.cells import SAMPLE_ROWS, Body, Cells, check_size, too_large
+from app.tables.content import FORMATS, damaged
+from app.tables.header import Header, find_header
+from app.tables.names import find_name
+from app.tables.options import Layout, ReadOptions
+from app.tables.source import Source, shown_marks
+from app.tables.wording import listing, quote
+
+_ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, RuntimeError)
+_FILLED_CELL = r"""<(?:\w+:)?c\s(?:[^>]*\s)?r=["'][A-Za-z]+[0-9]+["'](?:[^>]*[^/>])?>"""
+_BYTES_PER_CELL = 8
+
+
+def read_workbook(
+    data: bytes, kind: Literal["xlsx", "xls"], options: ReadOptions, max_bytes: int
+) -> Source:
+    if kind == "xlsx":
+        _check_archive(data, max_bytes)
+    try:
+        book = fastexcel.read_excel(data)
+        sheet, notices = _choose_sheet(book, options.sheet)
+        check_size(sheet.height, sheet.width, max_bytes)
+        text = sheet.to_polars()
+        # Text rounds numbers, and floats include text that looks like a number. Only cells
+        # stored as numbers or booleans can be read as booleans, which tells the two apart.
+        floats = _load(book, sheet.name, "float").to_polars()
+        stored = _load(book, sheet.name, "boolean").to_polars()
+    except (fastexcel.FastExcelError, pl.exceptions.PolarsError):
+        raise InvalidInputError(
+            "damaged_file",
+            f"This {kind} file cannot be opened: it is damaged, has a password or is no workbook.",
+        ) from None
+
+    first_rows = text.head((options.skip_rows or 0) + SAMPLE_ROWS).rows()
+    head = [[cell or "" for cell in row] for row in first_rows]
+    header = find_header(head, options)
+    start = header.first_data_row
+    columns = [
+        _cells(*(series.slice(start) for series in readings))
+        for readings in zip(text, floats, stored, strict=True)
+    ]
+    words = [cells.words.head(SAMPLE_ROWS) for cells in columns if cells.words is not None]
+    titles = header.titles + [""] * (len(columns) - len(header.titles))
+    return Source(
+        Layout(format=kind, sheet=sheet.name, sheets=book.sheet_names),
+        Header(titles, header.row, start, header.has_units),
+        Body(columns, np.arange(start + 1, text.height + 1)),
+        shown_marks([series.drop_nulls().to_list() for series in words]),
+        notices,
+    )
+
+
+def _cells(text: pl.Series, floats: pl.Series, stored: pl.Series) -> Cells:
+    is_number = stored.is_not_null() & text.cast(pl.Float64, strict=False).is_not_null()
+    words = text.set(is_number, None).str.strip_suffix(" 00:00:00")
+    return Cells.of_stored(floats.set(~is_number, None), words)
+
+
+def _load(
+    book: fastexcel.ExcelReader, name: str, kind: Literal["string", "float", "boolean"]
+) -> fastexcel.ExcelSheet:
+    return book.load_sheet(name, header_row=None, skip_rows=0, dtypes=kind)
+
+
+def _choose_sheet(
+    book: fastexcel.ExcelReader, wanted: str | None
+) -> tuple[fastexcel.ExcelSheet, list[Notice]]:
+    names = book.sheet_names
+    if wanted is not None:
+        by_position = {str(position): name for position, name in enumerate(names, 1)}
+        name = find_name(wanted, names) or by_position.get(wanted.strip())
+        if name is None:
+            raise InvalidInputError(
+                "unknown_sheet", f"There is no sheet {quote(wanted)}, only {listing(names)}."
+            )
+        return _load(book, name, "string"), []
+    sheets = (_load(book, name, "string") for name in names)
+    sheet = max(sheets, key=lambda s: (s.visible == "visible", s.height * s.width), default=None)
+    if sheet is None:
+        raise InvalidInputError("empty_file", "The workbook has no sheets.")
+    message = (
+        f"Of the sheets {listing(names)}, the largest was read: {quote(sheet.name)}. "
+        "Choose another with sheet=."
+    )
+    return sheet, [Notice("sheet_chosen", message)] if len(names) > 1 else []
+
+
+def _check_archive(data: bytes, max_bytes: int) -> None:
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            if not any(name.lower().endswith("workbook.xml") for name in archive.namelist()):
+                raise InvalidInputError(
+                    "unsupported_format", f"This zip file is no xlsx workbook. Send {FORMATS}."
+                )
+            if sum(member.file_size for member in archive.infolist()) > max_bytes:
+                raise too_large(max_bytes)
+            # Reading each member also proves the size that it declares.
+            for member in archive.infolist():
+                with archive.open(member) as part:
+                    _check_extent(part.read(member.file_size + 1), max_bytes)
+    except (*_ZIP_FAULTS, ValueError):
+        raise damaged("xlsx") from None
+
+
+def _check_extent(xml: bytes, max_bytes: int) -> None:
+    """A sheet is loaded as a full rectangle, so one far-off cell could exhaust memory."""
+    if b"sheetData" not in xml:
+        return
+    tags = pl.Series([xml.decode(errors="replace")]).str.extract_all(_FILLED_CELL)[0]
+    if tags.is_empty():
+        return
+    places = tags.str.extract(r"""\sr=["'](\w+)""").str.to_uppercase()
+    rows = places.str.strip_chars_start("ABCDEFGHIJKLMNOPQRSTUVWXYZ").cast(pl.Float64).max()
+    letters = places.str.strip_chars_end("0123456789").unique()
+    columns = max(
+        sum((ord(letter) - 64) * 26**power for power, letter in enumerate(name[:8][::-1]))
+        for name in letters
+    )
+    assert isinstance(rows, float)
+    check_size(0, columns, max_bytes)
+    if rows * columns * _BYTES_PER_CELL > max_bytes:
+        raise too_large(max_bytes)
