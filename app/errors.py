@@ -1,5 +1,6 @@
 """What pricefit tells a user: errors that stop a request, and notices that do not."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 
@@ -33,3 +34,15 @@ class Notice:
 
     code: str
     message: str
+
+
+def clip(value: object, length: int = 60) -> str:
+    """Someone's value, cut short enough to quote in a message."""
+    text = str(value)
+    return text if len(text) <= length else text[: length - 1] + "…"
+
+
+def listing(items: Sequence[object], most: int = 10) -> str:
+    """The first few items, and how many more there are."""
+    shown = ", ".join(clip(item) for item in items[:most])
+    return shown if len(items) <= most else f"{shown} and {len(items) - most:,} more"

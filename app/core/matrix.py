@@ -1,0 +1,62 @@
+"""A design matrix that never spells out its one-hot columns."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from app.core.arrays import Floats, Ints
+
+# Up to this many gathered numbers, indexing is quicker than setting up a sparse product.
+GATHER_LIMIT = 20_000
+
+
+@dataclass(slots=True)
+class Matrix:
+    """n rows of `width` terms, stored term by term.
+
+    The first terms are `dense` (d × n). Of the rest a row has few that are not zero, each
+    in one of its s slots: `index` (s × n) names the term and `value` (s × n) holds it.
+    """
+
+    dense: Floats
+    index: Ints
+    value: Floats
+    width: int
+
+    def take(self, rows: slice | Ints) -> "Matrix":
+        return Matrix(self.dense[:, rows], self.index[:, rows], self.value[:, rows], self.width)
+
+    def times(self, weights: Floats) -> Floats:
+        """X·w, for one vector of weights (width) or several (width × m)."""
+        product = self.dense.T @ weights[: len(self.dense)]
+        if not self.index.size:
+            return product
+        if weights.ndim == 1:
+            product += (self.value * weights[self.index]).sum(axis=0)
+        elif self.index.size * weights.shape[1] <= GATHER_LIMIT:
+            product += (self.value.T[:, None] @ weights[self.index.T])[:, 0]
+        else:
+            product += self.slots() @ weights
+        return product
+
+    def transposed_times(self, per_row: Floats) -> Floats:
+        """Xᵀ·r, in the precision of r."""
+        total = np.zeros(self.width, per_row.dtype)
+        total[: len(self.dense)] = self.dense @ per_row
+        np.add.at(total, self.index, self.value * per_row)
+        return total
+
+    def slots(self) -> sparse.csr_array:
+        """The terms held in slots, as an n × width matrix that is zero on the dense terms."""
+        slots, rows = self.index.shape
+        starts = np.arange(rows + 1, dtype=self.index.dtype) * slots
+        parts = (self.value.T.ravel(), self.index.T.ravel(), starts)
+        return sparse.csr_array(parts, shape=(rows, self.width))
+
+    def to_array(self) -> Floats:
+        """Every term spelt out (width × n): for a handful of rows."""
+        array = np.zeros((self.width, self.dense.shape[1]))
+        array[: len(self.dense)] = self.dense
+        np.add.at(array, (self.index, np.arange(array.shape[1])), self.value)
+        return array

@@ -1,0 +1,30 @@
+"""Spread independent numpy work over the cores."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+from threadpoolctl import threadpool_limits
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+THREADS = min(os.cpu_count() or 1, 8)
+
+
+def in_parallel(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+    """`map` on threads, in order, holding only a few results at a time."""
+    if len(items) < 2 * THREADS:
+        yield from map(work, items)
+        return
+    pending: deque[Future[Result]] = deque()
+    # The threads already fill the cores; more from BLAS would only get in their way.
+    with threadpool_limits(1, "blas"), ThreadPoolExecutor(THREADS) as pool:
+        for item in items:
+            pending.append(pool.submit(work, item))
+            if len(pending) > THREADS:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
