@@ -1,0 +1,1 @@
+"""Typed columns to design terms: learned once in training, replayed at prediction."""

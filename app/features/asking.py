@@ -1,0 +1,160 @@
+"""Turn what someone asks about (a query, JSON records, a file's rows) into `Rows`."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import chain
+
+import numpy as np
+
+from app.core.arrays import Ints
+from app.errors import InvalidInputError, Notice, clip
+from app.features.design import Design
+from app.features.kinds import Category
+from app.features.rows import LEFT_OUT, NO_LEVEL, Rows
+from app.tables import Chunk, Table, level_key, name_key, read_value, read_values, require_name
+
+Value = str | int | float | bool | None
+
+
+@dataclass(slots=True)
+class Question:
+    """Rows to price, with what was noticed while reading them, by row."""
+
+    rows: Rows
+    notices: dict[int, list[Notice]] = field(default_factory=dict)
+    unreadable: dict[int, InvalidInputError] = field(default_factory=dict)
+
+
+class Asker:
+    """Reads questions for one design. `ignored` names are accepted, and have no effect."""
+
+    def __init__(self, design: Design, ignored: Iterable[str]) -> None:
+        self._design = design
+        self._positions = {feature.name: at for at, feature in enumerate(design.features)}
+        self._by_key: dict[str, int | None] = dict.fromkeys(map(name_key, ignored))
+        self._by_key |= {name_key(name): at for name, at in self._positions.items()}
+
+    def from_query(self, pairs: Iterable[tuple[str, str]]) -> Question:
+        """One row. An empty value is left out."""
+        design = self._design
+        count = len(design.measures)
+        measures, codes = [LEFT_OUT] * count, [NO_LEVEL] * len(design.categories)
+        notices = []
+        given = set()
+        for name, text in pairs:
+            at = self._position(name)
+            if at is None or not text.strip():
+                continue
+            if at in given:
+                raise _given_twice(design.features[at].name)
+            given.add(at)
+            if at < count:
+                try:
+                    measures[at] = read_value(text, design.measures[at].format)
+                except ValueError as reason:
+                    raise _unreadable(name, text, str(reason)) from None
+            else:
+                category = design.categories[at - count]
+                codes[at - count] = category.code(text)
+                if codes[at - count] == NO_LEVEL:
+                    notices.append(_unseen(category, text))
+        rows = Rows(np.array(measures)[:, None], np.array(codes, np.int32)[:, None])
+        return Question(rows, {0: notices} if notices else {})
+
+    def from_records(self, records: Sequence[Mapping[str, Value]]) -> Question:
+        """A row per record. A missing key is left out; null is a blank."""
+        question = Question(self._nothing_known(len(records)))
+        given = np.zeros((len(self._positions), len(records)), bool)
+        for name in dict.fromkeys(chain.from_iterable(records)):
+            at = self._position(name)
+            if at is None:
+                continue
+            try:
+                values, where = [record[name] for record in records], np.arange(len(records))
+            except KeyError:
+                where = np.flatnonzero([name in record for record in records])
+                values = [record[name] for record in records if name in record]
+            if given[at, where].any():
+                raise _given_twice(self._design.features[at].name)
+            given[at, where] = True
+            self._read_values(question, at, values, where)
+        return question
+
+    def from_table(self, table: Table) -> Iterator[tuple[Chunk, Question]]:
+        """The rows of a file, chunk by chunk. A feature with no column is left out."""
+        count = len(self._design.measures)
+        columns = self.match(table.columns)
+        for chunk in table.chunks():
+            question = Question(self._nothing_known(len(chunk.row_numbers)))
+            for name, at in columns.items():
+                if at < count:
+                    question.rows.measures[at] = chunk.values[name]
+                else:
+                    labels = [*table.columns[name].labels, ""]
+                    everywhere = np.arange(len(question.rows))
+                    self._set_levels(question, at - count, labels, chunk.values[name], everywhere)
+                for row, text in chunk.unreadable.get(name, {}).items():
+                    reason = f"it cannot be read as this model's {self._design.features[at].type}"
+                    question.unreadable.setdefault(row, _unreadable(name, text, reason))
+            yield chunk, question
+
+    def match(self, names: Iterable[str]) -> dict[str, int]:
+        """The position of the feature that each name stands for, if it stands for one."""
+        found = ((name, self._by_key.get(name_key(name))) for name in names)
+        return {name: at for name, at in found if at is not None}
+
+    def _position(self, name: str) -> int | None:
+        at = self._positions.get(name)
+        if at is None and (key := name_key(name)) not in self._by_key:
+            require_name(name, list(self._positions), "feature")
+        return self._by_key[key] if at is None else at
+
+    def _nothing_known(self, count: int) -> Rows:
+        return Rows(
+            np.full((len(self._design.measures), count), LEFT_OUT),
+            np.full((len(self._design.categories), count), NO_LEVEL, np.int32),
+        )
+
+    def _read_values(self, question: Question, at: int, values: list[Value], where: Ints) -> None:
+        measures = self._design.measures
+        if at < len(measures):
+            question.rows.measures[at, where], reasons = read_values(values, measures[at].format)
+            for row, reason in reasons.items():
+                error = _unreadable(measures[at].name, values[row], reason)
+                question.unreadable.setdefault(int(where[row]), error)
+            return
+        # The type is part of the key because True == 1.
+        distinct: dict[tuple[type, Value], int] = {}
+        picks = [distinct.setdefault((type(value), value), len(distinct)) for value in values]
+        labels = [value for _, value in distinct]
+        self._set_levels(question, at - len(measures), labels, np.array(picks), where)
+
+    def _set_levels(
+        self, question: Question, at: int, labels: Sequence[Value], picks: Ints, where: Ints
+    ) -> None:
+        """Give row `where[i]` the level `labels[picks[i]]` of category number `at`."""
+        category = self._design.categories[at]
+        lookup = np.array([category.code(label) for label in labels], np.int32)
+        question.rows.codes[at, where] = lookup[picks]
+        unseen = {
+            pick: _unseen(category, label)
+            for pick in np.flatnonzero(lookup == NO_LEVEL).tolist()
+            if (label := labels[pick]) is not None and level_key(label)
+        }
+        if unseen:
+            hit = np.isin(picks, list(unseen))
+            for row, pick in zip(where[hit].tolist(), picks[hit].tolist(), strict=True):
+                question.notices.setdefault(row, []).append(unseen[pick])
+
+
+def _unseen(category: Category, value: Value) -> Notice:
+    message = f"Training never saw {category.name}={clip(value)}, so it counts as left out."
+    return Notice("unseen_level", message)
+
+
+def _unreadable(name: str, value: Value, reason: str) -> InvalidInputError:
+    return InvalidInputError("unreadable_value", f"{name}={clip(value)}: {reason.rstrip('.')}.")
+
+
+def _given_twice(name: str) -> InvalidInputError:
+    return InvalidInputError("repeated_feature", f"'{name}' is given twice. Give it once.")

@@ -1,0 +1,1 @@
+"""The trained model: immutable data, and the answers it gives."""

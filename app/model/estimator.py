@@ -1,0 +1,114 @@
+"""The line as it applies when only some of the features are known."""
+
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from app.core.arrays import Floats, Mask
+from app.core.inference import reduce_to
+from app.core.matrix import Matrix
+from app.core.moments import Moments
+from app.errors import Notice, listing
+from app.model.intervals import calibrated_half_width, student_quantile
+from app.model.line import Line
+
+# Leverage takes a number per row and parameter; this many are held at once.
+CELLS = 1 << 19
+
+
+class Estimator:
+    """Estimates and intervals, on the scale of the fit, for rows that know the same features."""
+
+    def __init__(self, line: Line, moments: Moments, known: Mask) -> None:
+        self._line, self._moments = line, moments
+        self._known = known
+        self._student = line.least_squares and not line.error_quantiles
+        self.theta, self.added_variance = np.array(line.theta), 0.0
+        self._root: Floats = np.empty((len(self.theta), 0))
+        terms = line.design.terms_made_from(known)
+        if self._student or not terms.all():
+            # Past half as many terms as rows, a penalised model's covariance is mostly noise.
+            crowding = 0.0 if line.least_squares else max(terms.sum() / line.rows - 0.5, 0.0)
+            reduced = reduce_to(
+                terms, self.theta, moments, intercept=line.fit_intercept, ridge=crowding
+            )
+            self.theta, self.added_variance = reduced.theta, reduced.added_variance
+            if self._student:
+                self._root = reduced.root
+        self._freedom = line.rows - self._root.shape[1]
+        self._last_width = (0.0, 0.0)
+        self.notices = tuple(self._cautions())
+
+    @property
+    def footprint(self) -> int:
+        return self._root.nbytes + 4 * self.theta.nbytes + 1024
+
+    def estimate(self, matrix: Matrix) -> Floats:
+        return matrix.times(self.theta[1:]) + self.theta[0]
+
+    def half_widths(self, matrix: Matrix, level: float) -> Floats | float:
+        """Half the interval of each row: NaN if the fit left nothing to measure errors by."""
+        last_level, width = self._last_width
+        if level != last_level:
+            width = self._base_width(level)
+            self._last_width = level, width
+        if not self._student:
+            return width
+        count, step = matrix.dense.shape[1], max(CELLS // len(self._root), 1)
+        if count <= step:
+            return width * self._stretch(matrix)
+        pieces = (matrix.take(slice(at, at + step)) for at in range(0, count, step))
+        return width * np.concatenate([self._stretch(piece) for piece in pieces])
+
+    def contributions(self, matrix: Matrix) -> Floats:
+        """What each feature adds to the `baseline` (rows × features)."""
+        count = matrix.dense.shape[1]
+        weighted = self._weighted_shares
+        total = matrix.dense.T @ weighted[: len(matrix.dense)]
+        if matrix.index.size:
+            total = total + (matrix.slots() @ weighted).toarray()
+        return np.reshape(total, (count, -1)) - self._moments.mean @ weighted
+
+    @cached_property
+    def baseline(self) -> float:
+        """The estimate for the average training row."""
+        return float(self.theta[0] + self._moments.mean @ self.theta[1:])
+
+    @cached_property
+    def _weighted_shares(self) -> sparse.csr_array:
+        return self._line.design.shares.multiply(self.theta[1:, None]).tocsr()
+
+    def _base_width(self, level: float) -> float:
+        line = self._line
+        if line.error_quantiles:
+            return calibrated_half_width(line.error_quantiles, level, self.added_variance)
+        if not self._has_interval:
+            return np.nan
+        variance = (line.rss + line.rows * self.added_variance) / self._freedom
+        return student_quantile(level, self._freedom) * variance**0.5
+
+    @property
+    def _has_interval(self) -> bool:
+        return bool(self._line.error_quantiles) or (self._student and self._freedom > 0)
+
+    def _stretch(self, matrix: Matrix) -> Floats:
+        """√(1 + leverage): rows far from the training data are less certain."""
+        whitened = matrix.times(self._root[1:])
+        whitened += self._root[0]
+        return np.sqrt(1 + np.vecdot(whitened, whitened))
+
+    def _cautions(self) -> list[Notice]:
+        features = self._line.design.features
+        missing = [features[at].name for at in np.flatnonzero(~self._known)]
+        notices = []
+        if missing:
+            message = (
+                f"Left out: {listing(missing, 100)}. The price uses what the other features "
+                "suggest instead, and its interval allows for that."
+            )
+            notices.append(Notice("features_left_out", message))
+        if not self._has_interval:
+            message = "There is no interval: training had too few rows to measure its errors."
+            notices.append(Notice("no_interval", message))
+        return notices

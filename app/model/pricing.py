@@ -1,0 +1,186 @@
+"""Prices, intervals and explanations for rows, one or a million."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import exprel
+
+from app.core.arrays import Floats, Ints, Mask
+from app.core.moments import Moments
+from app.errors import InvalidInputError, Notice, listing
+from app.features.asking import Question
+from app.features.kinds import spell
+from app.features.rows import LEFT_OUT, NO_LEVEL, Rows
+from app.features.terms import per_feature
+from app.lru import SizedCache
+from app.model.estimator import Estimator
+from app.model.line import Line
+
+NOTHING_KNOWN = "no_known_feature"
+# A model's estimators may take the room of this many covariance matrices, or a megabyte.
+ESTIMATOR_ROOM = 4
+
+
+class WouldBlockError(Exception):
+    """The answer needs work that is too slow for the event loop."""
+
+
+@dataclass(slots=True)
+class Prices:
+    """Per row: the line's own `estimate` and its interval, in the target's units.
+
+    A row in `refusals` has no price to serve. `mean` is there for log models; `baseline` and
+    `contributions` (rows × features) if asked for.
+    """
+
+    estimate: Floats
+    lower: Floats
+    upper: Floats
+    mean: Floats | None
+    baseline: Floats
+    contributions: Floats | None
+    known: Mask
+    days: Floats | None
+    notices: list[tuple[Notice, ...]]
+    refusals: dict[int, InvalidInputError]
+
+
+class Pricer:
+    def __init__(self, line: Line, moments: Moments) -> None:
+        self._line, self._moments = line, moments
+        self._design = design = line.design
+        self.room = max(ESTIMATOR_ROOM * moments.cross.nbytes, 1 << 20)
+        self._estimators: SizedCache[bytes, Estimator] = SizedCache(self.room)
+        self._has_blanks = per_feature([measure.has_blanks for measure in design.measures]) > 0
+        self._usual_low = per_feature([measure.usual[0] for measure in design.measures])
+        self._usual_high = per_feature([measure.usual[1] for measure in design.measures])
+        self._last_days = per_feature([date.highest for date in design.dates])
+
+    @np.errstate(all="ignore")
+    def price(
+        self, question: Question, level: float, *, explain: bool = False, may_block: bool = True
+    ) -> Prices:
+        rows, count = question.rows, len(question.rows)
+        refusals = dict(question.unreadable)
+        known, days = self._settle(rows, refusals)
+        notices: list[tuple[Notice, ...]] = [()] * count
+        estimate, half, added, baseline = np.zeros((4, count))
+        contributions = np.empty((count, len(known))) if explain else None
+
+        for pattern, at in _patterns(known):
+            estimator = self._estimator(pattern, may_block)
+            matrix = self._design.encode(rows if isinstance(at, slice) else rows.take(at))
+            estimate[at] = estimator.estimate(matrix)
+            half[at] = estimator.half_widths(matrix, level)
+            added[at] = estimator.added_variance
+            if contributions is not None:
+                baseline[at], contributions[at] = (
+                    estimator.baseline,
+                    estimator.contributions(matrix),
+                )
+            if isinstance(at, slice):
+                notices = [estimator.notices] * count
+            elif estimator.notices:
+                for row in at.tolist():
+                    notices[row] = estimator.notices
+        for row, noticed in question.notices.items():
+            notices[row] += tuple(noticed)
+        self._warn_of_range(rows, notices)
+
+        lower, upper, mean = estimate - half, estimate + half, None
+        if self._line.log_target:
+            if contributions is not None:
+                # Each feature gets the share of the price's rise that it has of the log's.
+                contributions *= (np.exp(baseline) * exprel(estimate - baseline))[:, None]
+            estimate, lower, upper, baseline = np.exp((estimate, lower, upper, baseline))
+            mean = estimate * self._line.smearing * np.exp(added / 2)
+        elif not self._line.allow_negative:
+            np.maximum(lower, 0, out=lower)
+        self._refuse_unservable(estimate, upper, refusals)
+        return Prices(
+            estimate, lower, upper, mean, baseline, contributions, known, days, notices, refusals
+        )
+
+    def _settle(
+        self, rows: Rows, refusals: dict[int, InvalidInputError]
+    ) -> tuple[Mask, Floats | None]:
+        """Which features each row knows, and the date it is priced at. Fills in missing dates."""
+        measures = rows.measures
+        known = np.isfinite(measures)
+        if self._design.categories:
+            known = np.concatenate([known, rows.codes != NO_LEVEL])
+        dates = slice(len(self._design.numbers), len(measures))
+        if not known.all():
+            known[: len(measures)] |= np.isnan(measures) & self._has_blanks
+            for row in np.flatnonzero(~known.any(axis=0)).tolist():
+                refusals.setdefault(row, self._nothing_known())
+            if self._design.dates:
+                measures[dates] = np.where(known[dates], measures[dates], self._last_days)
+                known[dates] = True
+        if not self._design.dates:
+            return known, None
+        return known, np.minimum(measures[dates.start], self._last_days[0])
+
+    def _estimator(self, known: Mask, may_block: bool) -> Estimator:
+        key = known.tobytes()
+        estimator = self._estimators.get(key)
+        if estimator is None:
+            if not may_block:
+                raise WouldBlockError
+            estimator = Estimator(self._line, self._moments, known.copy())
+            self._estimators.put(key, estimator, estimator.footprint)
+        return estimator
+
+    def _warn_of_range(self, rows: Rows, notices: list[tuple[Notice, ...]]) -> None:
+        values = rows.measures
+        unusual = (values < self._usual_low) | ((values > self._usual_high) & (values != LEFT_OUT))
+        features, where = unusual.nonzero()
+        for at, row in zip(features.tolist(), where.tolist(), strict=True):
+            measure, value = self._design.measures[at], values[at, row]
+            if measure.type == "date" and value > measure.highest:
+                message = (
+                    f"{measure.name}={spell(measure, value)} is well after the last training "
+                    f"date, so the price is that of {spell(measure, measure.highest)}."
+                )
+            else:
+                side = "below" if value < measure.usual[0] else "above"
+                message = (
+                    f"{measure.name}={spell(measure, value)} is far {side} the bulk of the "
+                    "training data, so this price is an extrapolation."
+                )
+            notices[row] += (Notice("outside_range", message),)
+
+    def _refuse_unservable(
+        self, estimate: Floats, upper: Floats, refusals: dict[int, InvalidInputError]
+    ) -> None:
+        floor = -np.inf if self._line.allow_negative else 0.0
+        servable = (estimate >= floor) & (np.fmax(np.abs(estimate), upper) < np.inf)
+        for row in (~servable).nonzero()[0].tolist():
+            if -np.inf < estimate[row] < floor:
+                error = InvalidInputError(
+                    "negative_price",
+                    f"The line gives {estimate[row]:.6g} here, and no negative price is served. "
+                    "Train with log_target=true to keep prices positive.",
+                )
+            else:
+                error = InvalidInputError("out_of_range", "The values are too large to price.")
+            refusals.setdefault(row, error)
+
+    def _nothing_known(self) -> InvalidInputError:
+        names = listing([feature.name for feature in self._design.features])
+        detail = f"No feature has a value that the model knows. Give at least one of: {names}."
+        return InvalidInputError(NOTHING_KNOWN, detail)
+
+
+def _patterns(known: Mask) -> Iterator[tuple[Mask, slice | Ints]]:
+    """Each distinct set of known features, with the rows that have it."""
+    if known.shape[1] == 1 or (known == known[:, :1]).all():
+        yield known[:, 0], slice(None)
+        return
+    packed = np.packbits(known, axis=0)
+    order = np.lexsort(packed)
+    ordered = packed[:, order]
+    changes = np.flatnonzero((ordered[:, 1:] != ordered[:, :-1]).any(axis=0)) + 1
+    for rows in np.split(order, changes):
+        yield known[:, rows[0]], rows

@@ -1,0 +1,108 @@
+"""What a model says about itself."""
+
+from collections.abc import Mapping
+from math import isfinite
+from typing import Literal, Self
+
+from pydantic import AwareDatetime, Field, JsonValue
+
+from app.errors import Notice
+from app.features.kinds import Frozen
+
+
+class FeatureSummary(Frozen):
+    name: str
+    type: Literal["number", "category", "date"]
+    min: float | str | None = Field(None, description="The lowest value in training.")
+    max: float | str | None = Field(None, description="The highest value in training.")
+    levels: list[str] | None = Field(None, description="A category's levels, reference first.")
+
+
+class Dropped(Frozen):
+    """A column, or one term of a column, that the model does not use."""
+
+    name: str
+    reason: str
+
+
+class Theta(Frozen):
+    """The line, in the file's units: price = intercept + Σ weight × term."""
+
+    intercept: float
+    weights: dict[str, float]
+
+
+class Errors(Frozen):
+    """How far estimates are from prices, in the price's units. Undefined figures are null."""
+
+    mse: float | None
+    rmse: float | None
+    mae: float | None
+    r2: float | None
+    mdape: float | None = Field(description="The median of |estimate/price − 1|.")
+    within_10: float | None = Field(description="The fraction of estimates within 10%.")
+    within_20: float | None = Field(description="The fraction of estimates within 20%.")
+
+    @classmethod
+    def of(cls, figures: Mapping[str, float | None]) -> Self:
+        """A figure that overflowed is as undefined as one that is None."""
+        return cls.model_validate(
+            {key: x if x is not None and isfinite(x) else None for key, x in figures.items()}
+        )
+
+
+class TrainingErrors(Errors):
+    cost: float | None = Field(description="The cost J that the solver minimised.")
+    adjusted_r2: float | None
+    f_statistic: float | None
+    f_p_value: float | None
+
+
+class Metrics(Frozen):
+    train: TrainingErrors
+    validation: Errors | None = Field(
+        description="On rows that the fit did not see. Null with folds=0 or too few rows."
+    )
+
+
+class SolverReport(Frozen):
+    name: Literal["gradient_descent", "normal_equation"]
+    iterations: int
+    converged: bool
+
+
+class Summary(Frozen):
+    """A trained model."""
+
+    id: str
+    created_at: AwareDatetime
+    target: str
+    rows: int
+    rows_skipped: int = Field(description="Rows with no readable price.")
+    rows_filtered: int = Field(description="Rows left out by `where` or `drop_duplicates`.")
+    features: list[FeatureSummary]
+    dropped: list[Dropped]
+    theta: Theta
+    metrics: Metrics
+    solver: SolverReport
+    options: dict[str, JsonValue] = Field(description="The values actually used.")
+    warnings: list[Notice]
+    synthetic: bool = Field(False, description="Whether it was trained on the bundled example.")
+
+
+class PenaltyPath(Frozen):
+    """The cross-validated mean squared error of each alpha that was tried."""
+
+    alpha: list[float]
+    mse: list[float]
+
+
+class History(Frozen):
+    """The cost before the first step and after each one; long runs are thinned."""
+
+    cost: list[float]
+    iteration: list[int]
+    theta: list[list[float]] | None = Field(
+        description="For models of up to ten terms: the intercept, then the weights."
+    )
+    penalty_path: PenaltyPath | None = Field(description="If validation chose alpha.")
