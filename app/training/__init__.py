@@ -1,0 +1,1 @@
+"""A table and options in, a model out."""

@@ -1,0 +1,81 @@
+"""Warnings about the fit: whether it finished, and what its weights and intervals are worth."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from app.core.inference import variance_inflation
+from app.errors import Notice, listing
+from app.model.line import Line
+from app.training.options import TrainOptions
+from app.training.preparation import Prepared
+from app.training.solving import Solution
+
+INFLATED = 10.0
+BANDS = 5
+FEWEST_BAND_ROWS = 40
+COVERAGE_ROWS = 50_000
+LEVEL = 0.9
+UNEVEN = 0.07
+
+
+def fit_cautions(
+    prepared: Prepared, solution: Solution, options: TrainOptions, line: Line
+) -> Iterator[Notice]:
+    if not solution.fit.converged:
+        other = " or leave learning_rate out" if options.learning_rate else ""
+        yield Notice(
+            "not_converged",
+            f"Descent stopped after {solution.fit.steps[-1]:,} steps, short of the optimum. "
+            f"Raise max_iterations{other}.",
+        )
+    if options.folds and not solution.residuals.held_out:
+        yield Notice("no_validation", "There are too few different rows to hold any out.")
+    if not options.penalised:
+        yield from _collinearity(prepared)
+    yield from _uneven_coverage(solution, line)
+
+
+def _collinearity(prepared: Prepared) -> Iterator[Notice]:
+    design = prepared.regression.design
+    # Powers of one number are collinear by construction, and are not read one by one.
+    first_powers = np.arange(len(design.numbers)) * design.degree
+    if len(first_powers) < 2:
+        return
+    inflation = variance_inflation(prepared.whole.select(first_powers))
+    names = [design.numbers[at].name for at in np.flatnonzero(inflation > INFLATED)]
+    if names:
+        yield Notice(
+            "collinear_features",
+            f"Nearly collinear: {listing(names)} (variance inflation up to "
+            f"{inflation.max():,.0f}). Predictions are sound, but these weights should not be read "
+            "one by one. Leave one out with exclude=, or use penalty=ridge.",
+        )
+
+
+def _uneven_coverage(solution: Solution, line: Line) -> Iterator[Notice]:
+    """One width for every price fails where errors grow with the price."""
+    if not solution.residuals.held_out:
+        return
+    prices, estimates = solution.residuals.held_out.sample()
+    if len(prices) < BANDS * FEWEST_BAND_ROWS:
+        return
+    every = slice(None, None, -(-len(prices) // COVERAGE_ROWS))
+    prices, estimates = prices[every], estimates[every]
+    errors = np.abs(np.log1p(estimates / prices - 1) if line.log_target else estimates - prices)
+    width = (
+        np.quantile(errors, LEVEL)
+        if line.error_quantiles
+        else 1.645 * (line.rss / line.rows) ** 0.5
+    )
+    bands = np.array_split((errors <= width)[np.argsort(estimates)], BANDS)
+    covered = np.array([band.mean() for band in bands])
+    chance = 4 * np.sqrt(LEVEL * (1 - LEVEL) / len(bands[-1]))
+    if np.ptp(covered) > 2 * UNEVEN + chance:
+        remedy = "" if line.log_target else " Train with log_target=true: they then grow with it."
+        yield Notice(
+            "uneven_coverage",
+            "From the cheapest fifth of the estimates to the dearest, 90% intervals held "
+            f"{', '.join(f'{share:.0%}' for share in covered)} of the unseen prices, so their "
+            f"width does not suit every price.{remedy}",
+        )

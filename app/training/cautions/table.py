@@ -1,0 +1,72 @@
+"""Warnings about the rows as they were read."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from app.errors import Notice, listing
+from app.training.preparation import Prepared
+from app.training.selection import ID_NAME, Selection
+
+# A price under this share of the typical one is a transfer or a placeholder, not a sale.
+TOKEN_SHARE = 0.01
+SHOWN_ROWS = 5
+
+
+def reading_notices(selection: Selection) -> Iterator[Notice]:
+    yield from selection.table.notices
+    for column in selection.table.columns.values():
+        yield from column.notices
+
+
+def table_cautions(prepared: Prepared) -> Iterator[Notice]:
+    if prepared.skipped:
+        message = f"Skipped {prepared.skipped:,} rows with no readable '{prepared.target}'."
+        yield Notice("rows_skipped", message)
+    if not prepared.whole.sd[-1]:
+        message = f"'{prepared.target}' is the same in every row, so the model always answers that."
+        yield Notice("constant_target", message)
+    yield from _token_prices(prepared)
+    yield from _duplicates(prepared)
+    for number in prepared.regression.design.numbers:
+        if ID_NAME.search(number.name):
+            yield Notice(
+                "code_as_number",
+                f"'{number.name}' is named like a code but used as a quantity. If it is a code, "
+                f"use categorical={number.name} or exclude={number.name}.",
+            )
+
+
+def _token_prices(prepared: Prepared) -> Iterator[Notice]:
+    positive = prepared.learned.sample.prices[prepared.learned.sample.prices > 0]
+    if prepared.lowest_price < 0 or not positive.size:
+        return
+    # The upper quartile is a real price even where most rows are token ones.
+    token = float(f"{TOKEN_SHARE * np.quantile(positive, 0.75):.0e}")
+    if prepared.lowest_price > token:
+        return
+    sales = prepared.regression.sales
+    rows = np.sort(np.concatenate([b.row_numbers[b.prices <= token] for b in sales.blocks]))
+    yield Notice(
+        "token_prices",
+        f"{len(rows):,} of {len(sales):,} prices are zero or next to nothing (rows "
+        f"{listing(rows.tolist(), SHOWN_ROWS)}). If they are not real sales, leave them out with "
+        f"where={prepared.target}>{token:.10g}.",
+    )
+
+
+def _duplicates(prepared: Prepared) -> Iterator[Notice]:
+    sales = prepared.regression.sales
+    repeats = len(sales) - len(sales.distinct_hashes)
+    if not repeats:
+        return
+    hashes = np.concatenate([block.hashes for block in sales.blocks])
+    ordered = np.sort(hashes)
+    repeated = ordered[1:][ordered[1:] == ordered[:-1]][0]
+    twins = np.concatenate([block.row_numbers for block in sales.blocks])[hashes == repeated]
+    yield Notice(
+        "duplicate_rows",
+        f"{repeats:,} of {len(sales):,} rows repeat another in every column used (for one, rows "
+        f"{listing(sorted(twins), SHOWN_ROWS)}). If they are the same sale, use "
+        "drop_duplicates=true.",
+    )

@@ -1,0 +1,159 @@
+"""The passes over the rows that follow the profile: moments, then residuals."""
+
+from dataclasses import dataclass, replace
+from functools import reduce
+from operator import add
+
+import numpy as np
+
+from app.core.arrays import Floats
+from app.core.fitting import Method, fit
+from app.core.moments import Moments
+from app.core.scores import Scores
+from app.features.design import Design
+from app.features.rows import Rows
+from app.training.sales import Block, Sales, join
+
+# Medians and quantiles of errors are exact up to this many rows, and from a sample beyond.
+RANKED_ROWS = 1_000_000
+WORST_ROWS = 5
+# Keeps an estimate that has run wild on the log scale from overflowing the sums of squares.
+LARGEST_LOG = 300.0
+
+
+@dataclass(frozen=True)
+class Regression:
+    """What is regressed on what."""
+
+    sales: Sales
+    design: Design
+    log_target: bool
+
+    def target(self, block: Block) -> Floats:
+        return np.log(block.prices) if self.log_target else block.prices
+
+    def as_prices(self, estimates: Floats) -> Floats:
+        return np.exp(np.minimum(estimates, LARGEST_LOG)) if self.log_target else estimates
+
+
+def moments_by_group(regression: Regression) -> dict[int, Moments]:
+    def summarise(block: Block) -> dict[int, Moments]:
+        matrix, target = regression.design.encode(block.rows), regression.target(block)
+        return {group: Moments.of(matrix.take(at), target[at]) for group, at in block.spans()}
+
+    total: dict[int, Moments] = {}
+    for summary in regression.sales.summarise(summarise):
+        for group, moments in summary.items():
+            total[group] = total[group] + moments if group in total else moments
+    return total
+
+
+def polish(regression: Regression, whole: Moments, method: Method, theta: Floats) -> Floats:
+    """Recover the digits that moments lose: fit the line's own residuals, and add that fit.
+
+    Residuals and their products with the terms are taken in extended precision.
+    """
+    precise = theta.astype(np.longdouble)
+
+    def products(block: Block) -> Floats:
+        matrix = regression.design.encode(block.rows)
+        residuals = regression.target(block) - precise[0] - matrix.times(precise[1:])
+        return np.append(residuals.sum(), matrix.transposed_times(residuals))
+
+    sums = reduce(add, regression.sales.summarise(products))
+    mean, cross = whole.mean.copy(), whole.cross.copy()
+    mean[-1] = sums[0] / whole.count
+    cross[-1, :-1] = cross[:-1, -1] = sums[1:] - sums[0] * mean[:-1]
+    correction = fit(Moments(whole.count, mean, cross), replace(method, start="zeros"))
+    return theta + correction.theta
+
+
+@dataclass(frozen=True)
+class Worst:
+    """The few rows with the largest misses, largest first."""
+
+    rows: Block
+    misses: Floats
+
+    @classmethod
+    def of(cls, rows: Block, misses: Floats) -> "Worst":
+        at = np.argpartition(misses, max(len(misses) - WORST_ROWS, 0))[-WORST_ROWS:]
+        at = at[np.argsort(-misses[at])]
+        return cls(rows.take(at), misses[at])
+
+    def __add__(self, other: "Worst") -> "Worst":
+        return Worst.of(join([self.rows, other.rows]), np.append(self.misses, other.misses))
+
+
+@dataclass(frozen=True)
+class Residuals:
+    """`rss` is on the scale of the fit; `retransformed` is Σ exp(residual) for a log fit."""
+
+    rss: float
+    retransformed: float
+    train: Scores
+    held_out: Scores | None
+    worst: Worst
+
+    def __add__(self, other: "Residuals") -> "Residuals":
+        held_out = [scores for scores in (self.held_out, other.held_out) if scores]
+        return Residuals(
+            self.rss + other.rss,
+            self.retransformed + other.retransformed,
+            self.train + other.train,
+            reduce(add, held_out) if held_out else None,
+            self.worst + other.worst,
+        )
+
+
+def residuals(
+    regression: Regression, theta: Floats, fold_thetas: dict[int, Floats], *, in_time: bool
+) -> Residuals:
+    """Score the line on every row, and each fold's line on the rows that it did not see."""
+    design = regression.design
+    limit = regression.sales.sampling_limit(RANKED_ROWS)
+    last_days = _last_days_before(regression) if in_time and design.dates else {}
+
+    def summarise(block: Block) -> Residuals:
+        matrix, sampled = design.encode(block.rows), block.hashes <= limit
+        fitted = matrix.times(theta[1:]) + theta[0]
+        errors = regression.target(block) - fitted
+        retransformed = regression.as_prices(errors).sum()
+        train = Scores.of(block.prices, regression.as_prices(fitted), sampled)
+
+        unseen, is_held = fitted.copy(), np.zeros(len(block), bool)
+        for group, at in block.spans():
+            if (line := fold_thetas.get(group)) is not None:
+                part = matrix.take(at)
+                if group in last_days:
+                    part = design.encode(_no_later(block.rows.take(at), last_days[group]))
+                unseen[at], is_held[at] = part.times(line[1:]) + line[0], True
+        unseen = regression.as_prices(unseen)
+        held = slice(None) if is_held.all() else is_held
+        scores = (
+            Scores.of(block.prices[held], unseen[held], sampled[held]) if is_held.any() else None
+        )
+        misses = np.abs(unseen - block.prices) * (is_held if fold_thetas else 1)
+        return Residuals(errors @ errors, retransformed, train, scores, Worst.of(block, misses))
+
+    return reduce(add, regression.sales.summarise(summarise))
+
+
+def _last_days_before(regression: Regression) -> dict[int, Floats]:
+    """For each period, the last dates of the earlier ones: where its model's trend would end."""
+    first_date = len(regression.design.numbers)
+    latest: dict[int, Floats] = {}
+    for block in regression.sales.blocks:
+        for group, at in block.spans():
+            here = np.fmax.reduce(block.rows.measures[first_date:, at], axis=1)
+            latest[group] = np.fmax(latest.setdefault(group, here), here)
+    groups = sorted(latest)
+    so_far = np.fmax.accumulate([latest[group] for group in groups])
+    return dict(zip(groups[1:], np.nan_to_num(so_far, nan=np.inf), strict=False))
+
+
+def _no_later(rows: Rows, last_days: Floats) -> Rows:
+    measures = rows.measures.copy()
+    dates = measures[-len(last_days) :]
+    np.minimum(dates, last_days[:, None], out=dates)
+    return Rows(measures, rows.codes)

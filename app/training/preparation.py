@@ -1,0 +1,107 @@
+"""From a sheet to the moments of its design: all that training does before it fits."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from app.core.arrays import Mask
+from app.core.moments import Moments
+from app.errors import InvalidInputError, listing
+from app.features.design import Design
+from app.model.summary import Dropped
+from app.training.gathering import gather
+from app.training.options import TrainOptions
+from app.training.passes import Regression, moments_by_group
+from app.training.profile import LARGEST, Learned, learn_features
+from app.training.sales import Sales
+from app.training.selection import Selection
+from app.training.validation import Folds
+
+
+@dataclass(frozen=True)
+class Prepared:
+    selection: Selection
+    target: str
+    skipped: int
+    filtered: int
+    lowest_price: float
+    learned: Learned
+    regression: Regression
+    folds: Folds
+    whole: Moments
+
+
+def prepare(selection: Selection, options: TrainOptions) -> Prepared:
+    target = selection.require_target()
+    gathered = gather(selection, options)
+    lowest_price = _check_prices(gathered.sales, target, options)
+    learned = learn_features(gathered, options)
+    _check_size(learned, selection, options)
+    regression = Regression(learned.sales, learned.design, options.log_target)
+    folds = Folds(moments_by_group(regression), in_time=selection.time_column is not None)
+    return Prepared(
+        selection,
+        target,
+        gathered.skipped,
+        gathered.filtered,
+        lowest_price,
+        learned,
+        regression,
+        folds,
+        folds.merged(folds.groups),
+    )
+
+
+def unused(design: Design, whole: Moments, kept: Mask) -> tuple[list[str], list[Dropped]]:
+    """The features with no term left, and the reasons for them and for other unused terms."""
+    alive = design.shares.T @ kept > 0
+    gone = [
+        feature.name for feature, lives in zip(design.features, alive, strict=True) if not lives
+    ]
+    redundant = "redundant: an exact combination of earlier terms"
+    dropped = [Dropped(name=name, reason=redundant) for name in gone]
+    varies = whole.sd > 0
+    for at in np.flatnonzero(~kept & design.terms_made_from(alive)):
+        reason = redundant if varies[at] else "constant"
+        dropped.append(Dropped(name=design.term_names[at], reason=reason))
+    return gone, dropped
+
+
+def _check_prices(sales: Sales, target: str, options: TrainOptions) -> float:
+    """Returns the lowest price."""
+    lowest = min(float(block.prices.min()) for block in sales.blocks)
+    largest = max(-lowest, *(float(block.prices.max()) for block in sales.blocks))
+    if largest > LARGEST:
+        raise InvalidInputError(
+            "value_too_large",
+            f"'{target}' holds a value of size {largest:.3g}; the limit is {LARGEST:g}. "
+            "Rescale the column, or leave the row out with where=.",
+        )
+    if options.log_target and lowest <= 0:
+        count = sum(int(np.count_nonzero(block.prices <= 0)) for block in sales.blocks)
+        raise InvalidInputError(
+            "non_positive_target",
+            f"log_target needs prices above zero, and {count:,} of {len(sales):,} are not. "
+            f"Leave them out with where={target}>0.",
+        )
+    return lowest
+
+
+def _check_size(learned: Learned, selection: Selection, options: TrainOptions) -> None:
+    rows, terms = len(learned.sales), len(learned.design.terms)
+    if rows == 1 and not terms:
+        raise InvalidInputError("too_few_rows", "One row cannot show a trend. Add more sales.")
+    if not terms:
+        reasons = [f"{each.name} ({each.reason})" for each in selection.dropped + learned.dropped]
+        detail = f"Not usable: {listing(reasons)}." if reasons else "There is only the target."
+        raise InvalidInputError(
+            "no_features",
+            f"No column can be a feature. {detail} Add one, or insist with features=.",
+        )
+    needed = terms + options.fit_intercept
+    if needed > rows and not options.penalised:
+        raise InvalidInputError(
+            "too_few_rows",
+            f"The model would have {needed:,} terms and there are only {rows:,} rows. Add rows, "
+            "choose fewer columns with features=, or use penalty=ridge.",
+        )

@@ -1,0 +1,191 @@
+"""The first pass: what each column holds, and from that the features. Prices play no part."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import reduce
+from math import ceil, log2
+from operator import add
+
+import numpy as np
+
+from app.core.arrays import Floats, Ints
+from app.errors import InvalidInputError
+from app.features.design import Design
+from app.features.kinds import Category, Date, Feature, Number
+from app.features.rows import Rows
+from app.model.summary import Dropped
+from app.tables import Column, NumberFormat, level_key
+from app.training.gathering import Gathered
+from app.training.options import TrainOptions
+from app.training.sales import Block, Sales
+
+SAMPLE_ROWS = 10_000
+SAMPLE_CELLS = 1_000_000
+# Squares of terms and prices, summed over the rows, must stay within floating point.
+LARGEST = 1e100
+
+
+@dataclass(frozen=True, slots=True)
+class Profile:
+    """For each measure, its filled cells; for each category, rows per label, blank first."""
+
+    filled: Ints
+    total: Floats
+    lowest: Floats
+    highest: Floats
+    label_rows: Sequence[Ints]
+
+    @classmethod
+    @np.errstate(over="ignore", invalid="ignore")
+    def of(cls, rows: Rows, labels: list[int]) -> "Profile":
+        values = rows.measures
+        filled, total = np.full(len(values), len(rows)), values.sum(axis=1)
+        for at in np.flatnonzero(np.isnan(total)):
+            present = values[at][~np.isnan(values[at])]
+            filled[at], total[at] = len(present), present.sum()
+        counts = zip(rows.codes, labels, strict=True)
+        label_rows = [np.bincount(codes + 1, minlength=count + 1) for codes, count in counts]
+        return cls(filled, total, np.fmin.reduce(values, 1), np.fmax.reduce(values, 1), label_rows)
+
+    @np.errstate(over="ignore", invalid="ignore")
+    def __add__(self, other: "Profile") -> "Profile":
+        return Profile(
+            self.filled + other.filled,
+            self.total + other.total,
+            np.fmin(self.lowest, other.lowest),
+            np.fmax(self.highest, other.highest),
+            list(map(add, self.label_rows, other.label_rows)),
+        )
+
+
+@dataclass(frozen=True)
+class Learned:
+    """The design, with the sales and a sample of them recoded as its `Rows`."""
+
+    design: Design
+    sales: Sales
+    sample: Block
+    dropped: list[Dropped]
+    min_level_rows: int
+
+
+def learn_features(gathered: Gathered, options: TrainOptions) -> Learned:
+    sales = gathered.sales
+    labels = [len(column.labels) for column in gathered.categories]
+    profile = reduce(add, sales.summarise(lambda block: Profile.of(block.rows, labels)))
+    min_level_rows = options.min_level_rows or min(10, ceil(len(sales) / 100))
+    sample_rows = min(SAMPLE_ROWS, SAMPLE_CELLS // max(len(gathered.measures), 1))
+    sample = sales.sample(sample_rows)
+    ordered = np.sort(sample.rows.measures, axis=1)
+
+    found: dict[str, Feature | str] = {}
+    for at, column in enumerate(gathered.measures):
+        found[column.name] = _measure(column, profile, at, ordered[at], len(sales), options)
+    for column, counts in zip(gathered.categories, profile.label_rows, strict=True):
+        found[column.name] = _category(column, counts, min_level_rows)
+    dropped = [
+        Dropped(name=name, reason=why) for name, why in found.items() if isinstance(why, str)
+    ]
+    design = Design([each for each in found.values() if not isinstance(each, str)], options.degree)
+
+    recode = _recoder(gathered, design)
+    sample = Sales([sample]).recode(recode).blocks[0]
+    return Learned(design, sales.recode(recode), sample, dropped, min_level_rows)
+
+
+def _measure(
+    column: Column, profile: Profile, at: int, ordered: Floats, rows: int, options: TrainOptions
+) -> Number | Date | str:
+    """The feature, or why there is none. `ordered` is a sorted sample of the column."""
+    filled, lowest, highest = int(profile.filled[at]), profile.lowest[at], profile.highest[at]
+    if not filled:
+        return "empty"
+    # Through the origin, a constant is the only intercept there is.
+    if lowest == highest and filled == rows and (options.fit_intercept or not highest):
+        return "constant"
+    if max(-lowest, highest) > LARGEST ** (1 / options.degree):
+        raise InvalidInputError(
+            "value_too_large",
+            f"'{column.name}' holds {max(lowest, highest, key=abs):.3g}, too large to fit at "
+            f"degree {options.degree}. Rescale the column, or leave the row out with where=.",
+        )
+    mean = float(np.clip(profile.total[at] / filled, lowest, highest))
+    return (Number if isinstance(column.format, NumberFormat) else Date).model_validate(
+        {
+            "name": column.name,
+            "format": column.format,
+            "mean": mean,
+            "centre": _round_centre(mean, highest - lowest) if _may_centre(options) else 0.0,
+            "has_blanks": filled < rows,
+            "usual": _usual_range(ordered, float(lowest), float(highest)),
+            "lowest": lowest,
+            "highest": highest,
+        }
+    )
+
+
+def _may_centre(options: TrainOptions) -> bool:
+    """Centring keeps powers apart, but changes what a penalty, a rate or a given theta means."""
+    moves_meaning = options.penalised or options.learning_rate or options.init != "zeros"
+    return options.fit_intercept and not moves_meaning
+
+
+def _round_centre(mean: float, width: float) -> float:
+    """A value near the mean with few binary digits, so that subtracting it rounds nothing."""
+    if width < np.finfo(float).tiny * 64:
+        return mean
+    step = 2.0 ** (ceil(log2(width)) - 6)
+    return round(mean / step) * step
+
+
+def _usual_range(ordered: Floats, lowest: float, highest: float) -> tuple[float, float]:
+    """The middle 98% and a quarter of its width more, or as far as the data goes if not far."""
+    count = int(ordered.searchsorted(np.nan))
+    trimmed = ceil(count / 100)
+    low, high = (ordered[trimmed], ordered[count - 1 - trimmed]) if count > 9 else (0, 0)
+    if low == high:
+        low, high = lowest, highest
+    width = high - low
+    return (
+        min(low - width / 4, lowest if lowest >= low - width else low),
+        max(high + width / 4, highest if highest <= high + width else high),
+    )
+
+
+def _category(column: Column, counts: Ints, min_level_rows: int) -> Category | str:
+    labels = ["", *column.labels]
+    seen = sorted(np.flatnonzero(counts), key=lambda at: (-counts[at], level_key(labels[at])))
+    if len(seen) == 1:
+        return "constant"
+    common = int(np.count_nonzero(counts >= min_level_rows))
+    if not common:
+        return f"no level has min_level_rows={min_level_rows} rows"
+    # A pool of one is that level under another name.
+    common += common == len(seen) - 1
+    reference, *others = (labels[at] for at in seen[:common])
+    return Category(
+        name=column.name,
+        levels=(reference, *sorted(others, key=level_key)),
+        pooled=tuple(labels[at] for at in seen[common:]),
+    )
+
+
+def _recoder(gathered: Gathered, design: Design) -> Callable[[Rows], Rows]:
+    """Turns the table's columns and label indexes into the design's features and level codes."""
+    measure_at = {column.name: at for at, column in enumerate(gathered.measures)}
+    order = [measure_at[measure.name] for measure in design.measures]
+    unchanged = order == list(measure_at.values())
+    category_at = {column.name: at for at, column in enumerate(gathered.categories)}
+    lookups = []
+    for category in design.categories:
+        at = category_at[category.name]
+        labels = [*gathered.categories[at].labels, ""]
+        lookups.append((at, np.array([category.code(label) for label in labels], np.int32)))
+
+    def recode(rows: Rows) -> Rows:
+        codes = np.empty((len(lookups), len(rows)), np.int32)
+        for line, (at, lookup) in zip(codes, lookups, strict=True):
+            lookup.take(rows.codes[at], out=line, mode="wrap")
+        return Rows(rows.measures if unchanged else rows.measures[order], codes)
+
+    return recode

@@ -1,0 +1,158 @@
+"""Which column is the target, which could be features, and why the rest are not."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from app.errors import InvalidInputError, listing
+from app.model.summary import Dropped
+from app.tables import (
+    Column,
+    Condition,
+    Sheet,
+    Table,
+    find_name,
+    name_key,
+    parse_conditions,
+    read_table,
+    require_name,
+)
+from app.training.options import TrainOptions
+
+ID_NAME = re.compile(
+    r"(?i:^(?:#|no\.?|nr\.?|s\.? ?no\.?|case|obs|row(?:.?(?:names?|num(?:ber)?))?|serial|index|idx"
+    r"|order|pid|id[ _.-].*)$|(?:^|[ _.-])(?:id|uuid)$)|[a-z](?:Id|ID)$"
+)
+# A sale can be listed twice, so not quite every id need be distinct.
+DISTINCT_IDS = 0.8
+FEW_LEVELS = 20
+
+
+@dataclass(frozen=True)
+class Selection:
+    """A table read for training. Names are as the file spells them."""
+
+    table: Table
+    target: str | None
+    candidates: list[str]
+    dropped: list[Dropped]
+    conditions: list[Condition]
+    time_column: str | None
+
+    def require_target(self) -> str:
+        """The target, once it is known to hold prices."""
+        if self.target is None:
+            raise InvalidInputError(
+                "no_target",
+                "It is not clear which column is the price. Name it with target=. "
+                f"The columns are: {listing(list(self.table.columns), 100)}.",
+            )
+        column = self.table.columns[self.target]
+        readable = self.table.rows - column.blanks - column.unreadable
+        if column.unreadable > readable:
+            seen = " ".join(notice.message for notice in column.notices)
+            raise InvalidInputError(
+                "non_numeric_target",
+                f"The target '{self.target}' is not a column of numbers. {seen} "
+                "Name the column of prices with target=.",
+            )
+        return self.target
+
+
+def select(sheet: Sheet, options: TrainOptions) -> Selection:
+    names = sheet.names
+    features, exclude, categorical, numeric = (
+        _resolve(getattr(options, option), names, option)
+        for option in ("features", "exclude", "categorical", "numeric")
+    )
+    target = _named_target(names, options)
+    time_column = options.time_column and require_name(options.time_column, names, "time_column")
+    conditions = parse_conditions(options.where, names)
+    _refuse_overlap(features, exclude, "both features and exclude")
+    _refuse_overlap(categorical, numeric, "both categorical and numeric")
+    _refuse_overlap([target], [*features, *categorical], "features or categorical, and the target")
+
+    unwanted = dict.fromkeys(set(names) - set(features) if features else (), "not in features=")
+    unwanted |= dict.fromkeys(exclude, "in exclude=")
+    steering = {condition.column for condition in conditions} | {time_column, target} - {None}
+    priced = [] if target else [name for name in names if "price" in name_key(name)]
+    table = read_table(
+        sheet,
+        names=[name for name in names if name not in unwanted or name in {*steering, *priced}],
+        categorical=categorical,
+        numeric=[*numeric, target] if target else numeric,
+    )
+    if not table.rows:
+        raise InvalidInputError("no_rows", "The table has no rows. Upload some past sales.")
+    priced = [name for name in priced if name not in {*features, *exclude}]
+    numbers = [name for name in priced if table.columns[name].format.type == "number"]
+    target = numbers[0] if len(numbers) == 1 else target
+
+    insisted = {*features, *categorical, *numeric}
+    candidates, dropped = [], []
+    for name in names:
+        if name == target:
+            continue
+        reason = unwanted.get(name) or _unusable(table, sheet, name, insisted=name in insisted)
+        if reason:
+            dropped.append(Dropped(name=name, reason=reason))
+        else:
+            candidates.append(name)
+    used = {target, *candidates, *steering}
+    for column in table.columns.values():
+        if column.problem and column.name in used:
+            raise column.problem
+    return Selection(table, target, candidates, dropped, conditions, time_column or None)
+
+
+def _resolve(items: Sequence[str], names: Sequence[str], option: str) -> list[str]:
+    """Column names, split at commas unless the whole is itself a name."""
+    if not items:
+        return []
+    by_key = {name_key(name): name for name in names}
+    return [
+        by_key.get(name_key(part)) or require_name(part, names, option)
+        for item in items
+        for part in ([item] if name_key(item) in by_key else item.split(","))
+        if part.strip()
+    ]
+
+
+def _named_target(names: Sequence[str], options: TrainOptions) -> str | None:
+    """The target, if names alone settle it."""
+    if options.target is not None:
+        return require_name(options.target, names, "target")
+    priced = [name for name in names if "price" in name_key(name)]
+    return priced[0] if len(priced) == 1 else find_name("price", names)
+
+
+def _refuse_overlap(first: Sequence[str | None], second: Sequence[str], where: str) -> None:
+    if both := [name for name in second if name in set(first)]:
+        raise InvalidInputError("conflicting_options", f"'{both[0]}' is in {where}. Choose one.")
+
+
+def _unusable(table: Table, sheet: Sheet, name: str, *, insisted: bool) -> str | None:
+    column = table.columns[name]
+    filled = table.rows - column.blanks - column.unreadable
+    if not filled:
+        return "empty"
+    if insisted:
+        return None
+    id_like = name in sheet.unnamed or ID_NAME.search(name)
+    if id_like and _distinct_codes(table, column) >= DISTINCT_IDS * filled:
+        return "a row id"
+    levels = len(column.labels)
+    if levels == table.rows > 1 or levels > max(FEW_LEVELS, filled / 2):
+        return f"free text: {levels:,} different values in {filled:,} cells"
+    return None
+
+
+def _distinct_codes(table: Table, column: Column) -> int:
+    """How many different labels or whole numbers a column has; none if it holds measurements."""
+    if column.format.type != "number":
+        return len(column.labels)
+    values = np.sort(np.concatenate([chunk.values[column.name] for chunk in table.chunks()]))
+    values = values[~np.isnan(values)]
+    return 0 if (values != np.round(values)).any() else 1 + int(np.count_nonzero(np.diff(values)))
