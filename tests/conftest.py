@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from tests.servers import Server
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
 
@@ -15,3 +17,17 @@ def data():
     if not folder:
         pytest.skip("set PRICEFIT_TEST_DATA to the folder of reference files")
     return Path(folder).resolve()
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    with Server(tmp_path_factory.mktemp("server")) as running:
+        yield running
+    assert "Traceback" not in running.log.read_text()
+    assert "Warning" not in running.log.read_text()
+
+
+@pytest.fixture(scope="session")
+def api(server):
+    """A client of one server that the tests share, so they name the model they mean."""
+    return server.api

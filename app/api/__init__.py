@@ -1,0 +1,1 @@
+"""HTTP: routes only translate between requests and the service."""

@@ -1,0 +1,89 @@
+"""Request bodies: bounded in size, and described for OpenAPI.
+
+Routes read their own bodies, so that a limit applies before memory or disk is spent and
+parsing can leave the event loop.
+"""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Annotated, Any, BinaryIO, TypeVar
+
+from fastapi import Depends, Request
+from starlette.datastructures import UploadFile
+from starlette.exceptions import HTTPException
+from starlette.types import Message
+
+from app.errors import InvalidInputError, TooLargeError
+from app.service.service import Service
+from app.training.file_options import FileOptions
+
+Options = TypeVar("Options", bound=FileOptions)
+MOST_FIELDS = 10_000
+
+
+async def _service(request: Request) -> Service:
+    return request.state.service
+
+
+ServiceOf = Annotated[Service, Depends(_service)]
+
+
+def limited(request: Request, limit: int) -> Request:
+    """The request, refusing a body of more than `limit` bytes."""
+    limit = min(limit, request.state.service.settings.max_upload_bytes)
+    too_large = TooLargeError(
+        "too_large", f"The body is larger than the limit of {limit:,} bytes. Send less at a time."
+    )
+    if int(request.headers.get("content-length", 0)) > limit:
+        raise too_large
+    received = 0
+
+    async def receive() -> Message:
+        nonlocal received
+        message = await request.receive()
+        received += len(message.get("body", b""))
+        if received > limit:
+            raise too_large
+        return message
+
+    return Request(request.scope, receive)
+
+
+@asynccontextmanager
+async def upload(request: Request, kind: type[Options]) -> AsyncIterator[tuple[BinaryIO, Options]]:
+    """A form's file and its options. The file is gone when the block ends."""
+    bounded = limited(request, request.state.service.settings.max_upload_bytes)
+    try:
+        form = await bounded.form(max_files=1, max_fields=MOST_FIELDS)
+    except HTTPException as error:
+        raise InvalidInputError(
+            "invalid_form", f"The form cannot be read. {error.detail}"
+        ) from None
+    try:
+        file = form.get("file")
+        if not isinstance(file, UploadFile):
+            detail = "Send the table as a multipart file named 'file': curl -F file=@sales.csv."
+            raise InvalidInputError("no_file", detail)
+        fields = [(name, text) for name, text in form.multi_items() if isinstance(text, str)]
+        yield file.file, kind.parse(fields)
+    finally:
+        await form.close()
+
+
+def describe_form(kind: type[FileOptions]) -> dict[str, Any]:
+    """A form with a file. Every option starts empty in Swagger UI, which means its default."""
+    file = {"type": "string", "format": "binary", "description": "CSV, Excel, Parquet or JSON."}
+    properties: dict[str, Any] = {"file": file}
+    for name, field in kind.model_json_schema()["properties"].items():
+        choices = [each for each in field.pop("anyOf", []) if each["type"] != "null"]
+        default = field.pop("default", None)
+        field |= choices[0] if len(choices) == 1 else {"type": "string"} if choices else {}
+        if default not in (None, []):
+            field["description"] += f" Default: {str(default).lower()}."
+        properties[name] = field | {"examples": [[] if field["type"] == "array" else ""]}
+    schema = {"type": "object", "required": ["file"], "properties": properties}
+    return describe_body("multipart/form-data", schema)
+
+
+def describe_body(media_type: str, schema: dict[str, Any]) -> dict[str, Any]:
+    return {"requestBody": {"required": True, "content": {media_type: {"schema": schema}}}}

@@ -1,0 +1,75 @@
+"""Every error becomes an RFC 9457 problem, here and nowhere else."""
+
+from collections.abc import Mapping, Sequence
+from http import HTTPStatus
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from pydantic import BaseModel, Field
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+
+from app.errors import InvalidInputError, NotFoundError, PricefitError, TooLargeError, clip
+
+MEDIA_TYPE = "application/problem+json"
+STATUSES: dict[type[PricefitError], int] = {
+    NotFoundError: 404,
+    TooLargeError: 413,
+    InvalidInputError: 422,
+}
+LONGEST_DETAIL = 4000
+
+
+class Problem(BaseModel):
+    title: str
+    status: int
+    code: str = Field(description="Stable, for programs.")
+    detail: str = Field(description="What is at fault, and what to do.")
+
+
+# Every route may answer with a problem. Naming 422 keeps FastAPI from describing its own.
+CONTENT = {MEDIA_TYPE: {"schema": Problem.model_json_schema()}}
+RESPONSES: dict[int | str, dict[str, Any]] = {
+    422: {"description": "Bad input", "content": CONTENT},
+    "default": {"description": "Any other error", "content": CONTENT},
+}
+
+
+def problem(
+    status: int, code: str, detail: str, headers: Mapping[str, str] | None = None
+) -> Response:
+    title = HTTPStatus(status).phrase
+    body = Problem(title=title, status=status, code=code, detail=clip(detail, LONGEST_DETAIL))
+    return Response(body.model_dump_json(), status, headers, MEDIA_TYPE)
+
+
+def invalid_request(errors: Sequence[Any]) -> InvalidInputError:
+    """The first of pydantic's complaints, without the input that it would echo."""
+    path = [part for part in errors[0]["loc"] if part not in ("query", "path", "body")]
+    where = clip(".".join(map(str, path[:3]))) or "The body"
+    return InvalidInputError("invalid_request", f"{where}: {clip(errors[0]['msg'], 200)}.")
+
+
+def install(app: FastAPI) -> None:
+    @app.exception_handler(PricefitError)
+    async def ours(_: Request, error: PricefitError) -> Response:
+        return problem(STATUSES[type(error)], error.code, error.detail)
+
+    @app.exception_handler(RequestValidationError)
+    async def invalid(request: Request, error: RequestValidationError) -> Response:
+        return await ours(request, invalid_request(error.errors()))
+
+    @app.exception_handler(HTTPException)
+    async def routing(_: Request, error: HTTPException) -> Response:
+        code = HTTPStatus(error.status_code).name.lower()
+        detail = f"{error.detail}. The routes are described at /docs."
+        return problem(error.status_code, code, detail, error.headers)
+
+    @app.exception_handler(ClientDisconnect)
+    async def gone(_: Request, __: ClientDisconnect) -> Response:
+        return problem(400, "incomplete_request", "The connection closed before the body ended.")
+
+    @app.exception_handler(Exception)
+    async def ours_to_fix(_: Request, __: Exception) -> Response:
+        return problem(500, "internal_error", "This is a fault in pricefit; its log has the cause.")

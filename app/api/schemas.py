@@ -1,0 +1,86 @@
+"""The shapes of requests and responses that belong to HTTP alone."""
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from app.errors import Notice
+from app.features.asking import Value
+from app.model.coefficients import Coefficient
+from app.model.summary import Summary
+from app.service.predictions import USUAL_LEVEL
+
+MOST_BATCH_ROWS = 100_000
+
+
+class QueryOptions(BaseModel):
+    """The names in a prediction's query that are not features."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    model_id: str | None = Field(None, description="Default: the newest model.")
+    interval_level: float = Field(
+        USUAL_LEVEL, gt=0, lt=1, description="The share of prices that the interval should hold."
+    )
+    explain: bool = Field(False, description="Add what each feature contributes to the price.")
+
+
+class Batch(QueryOptions):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"rows": [{"size": 3000}]}]})
+
+    rows: list[dict[str, Value]] = Field(max_length=MOST_BATCH_ROWS, fail_fast=True)
+
+
+class Interval(BaseModel):
+    lower: float
+    upper: float
+    level: float
+
+
+class Explanation(BaseModel):
+    """The baseline and the contributions add up to the prediction."""
+
+    baseline: float = Field(description="The price of the average training row.")
+    contributions: dict[str, float]
+
+
+class RowPrediction(BaseModel):
+    prediction: float | None = Field(description="Null if refused; the first warning says why.")
+    interval: Interval | None
+    warnings: list[Notice]
+    mean: float | None = Field(None, description="For log models, whose prediction is the median.")
+    as_of: str | None = Field(None, description="For models with a date: the date priced.")
+    explanation: Explanation | None = None
+
+
+class Prediction(RowPrediction):
+    model_config = ConfigDict(
+        json_schema_extra={
+            "examples": [
+                {
+                    "model_id": "3f9c2a7be01d4c58",
+                    "target": "price",
+                    "prediction": 474846.36,
+                    "interval": {"lower": 361500.0, "upper": 588200.0, "level": 0.9},
+                    "warnings": [],
+                }
+            ]
+        }
+    )
+
+    model_id: str
+    target: str
+    prediction: float
+
+
+class Predictions(BaseModel):
+    model_id: str
+    target: str
+    predictions: list[RowPrediction]
+
+
+class ModelPage(BaseModel):
+    models: list[Summary]
+    total: int
+
+
+class Coefficients(BaseModel):
+    coefficients: list[Coefficient]

@@ -1,0 +1,123 @@
+"""Price a whole file, or score a model on one whose prices are known."""
+
+from functools import cache, reduce
+from operator import add
+from typing import BinaryIO
+
+import numpy as np
+from pydantic import Field
+
+from app.core.arrays import Floats
+from app.core.scores import Scores
+from app.errors import InvalidInputError, Notice, listing
+from app.features.asking import Question
+from app.model.model import Model
+from app.model.pricing import NOTHING_KNOWN
+from app.model.summary import Errors
+from app.service.predictions import USUAL_LEVEL
+from app.store.registry import Choice
+from app.tables import Format, Sheet, Table, find_name, read_table, write_priced
+from app.training.file_options import FileOptions
+
+
+class EvaluationOptions(FileOptions):
+    interval_level: float = Field(
+        USUAL_LEVEL, gt=0, lt=1, description="The share of prices that an interval should hold."
+    )
+
+
+class PricingOptions(EvaluationOptions):
+    model_id: str | None = Field(None, description="Default: the newest model.")
+
+
+class Evaluation(Errors):
+    """A model's errors on a file. As in training they are the line's own, even below zero."""
+
+    model_id: str
+    rows: int
+    rows_skipped: int = Field(description="Rows with no readable price or no known feature.")
+    coverage: float | None = Field(description="The fraction of prices inside their interval.")
+    warnings: list[Notice]
+
+
+def price_file(choice: Choice, sheet: Sheet, level: float, out: BinaryIO) -> None:
+    model = choice.model
+
+    @cache
+    def note(notices: tuple[Notice, ...]) -> str | None:
+        return " ".join(notice.message for notice in choice.notices + notices) or None
+
+    parts: list[Floats] = [np.empty((3, 0))]
+    notes: list[str | None] = []
+    for _, question in model.asker.from_table(_read_for(model, sheet, {})):
+        prices = model.pricer.price(question, level)
+        part = np.array([prices.estimate, prices.lower, prices.upper])
+        for row, error in prices.refusals.items():
+            part[:, row] = np.nan
+            prices.notices[row] = (Notice(error.code, error.detail), *question.notices.get(row, ()))
+        parts.append(part)
+        notes += map(note, prices.notices)
+    estimate, lower, upper = np.hstack(parts)
+    write_priced(
+        sheet, {"prediction": estimate, "lower": lower, "upper": upper, "note": notes}, out
+    )
+
+
+def evaluate(model: Model, sheet: Sheet, level: float) -> Evaluation:
+    target = find_name(model.summary.target, sheet.names)
+    if target is None:
+        detail = f"The file needs the known prices, in a column '{model.summary.target}'."
+        raise InvalidInputError("no_target", f"{detail} It has: {listing(sheet.names)}.")
+    table = _read_for(model, sheet, {target: model.line.target_format})
+    scores, covered = [], np.intp(0)
+    for chunk, question in model.asker.from_table(table):
+        # As in training, a cell that cannot be read is a blank.
+        prices = model.pricer.price(Question(question.rows), level)
+        actual = chunk.values[target]
+        usable = np.isfinite(actual) & np.isfinite(prices.estimate)
+        usable[[row for row, why in prices.refusals.items() if why.code == NOTHING_KNOWN]] = False
+        if usable.any():
+            with np.errstate(over="ignore", invalid="ignore"):
+                scores.append(Scores.of(actual[usable], prices.estimate[usable]))
+            covered += np.count_nonzero(
+                usable & (prices.lower <= actual) & (actual <= prices.upper)
+            )
+    if not scores:
+        raise InvalidInputError("no_rows", f"No row has both a '{target}' and a known feature.")
+    with np.errstate(over="ignore", invalid="ignore"):
+        total = reduce(add, scores)
+        errors = Errors.of(total.figures(centred=model.line.fit_intercept))
+    rows = int(total.prices.count)
+    return Evaluation(
+        **dict(errors),
+        model_id=model.summary.id,
+        rows=rows,
+        rows_skipped=table.rows - rows,
+        coverage=covered / rows if np.isfinite(prices.upper).any() else None,
+        warnings=_reading_notices(model, table),
+    )
+
+
+def _read_for(model: Model, sheet: Sheet, more: dict[str, Format]) -> Table:
+    """The model's columns, read by the conventions it learned."""
+    features = model.line.design.features
+    learned = {name: features[at].format for name, at in model.asker.match(sheet.names).items()}
+    if not learned:
+        raise InvalidInputError(
+            NOTHING_KNOWN,
+            f"No column is a feature of this model. It uses {listing([f.name for f in features])}, "
+            f"and the file has {listing(sheet.names)}.",
+        )
+    table = read_table(sheet, names=[*learned, *more], learned=learned | more)
+    for column in table.columns.values():
+        if column.problem:
+            raise column.problem
+    return table
+
+
+def _reading_notices(model: Model, table: Table) -> list[Notice]:
+    notices = table.notices + [each for column in table.columns.values() for each in column.notices]
+    present = set(model.asker.match(table.columns).values())
+    if absent := [f.name for at, f in enumerate(model.line.design.features) if at not in present]:
+        notices.append(Notice("features_left_out", f"The file has no column {listing(absent)}."))
+    return notices

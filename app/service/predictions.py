@@ -1,0 +1,80 @@
+"""Answer a query or a batch of records, as plain data ready to be sent as JSON."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from app.errors import InvalidInputError, Notice
+from app.features.asking import Value
+from app.features.kinds import iso_date
+from app.model.pricing import NOTHING_KNOWN, Prices
+from app.store.registry import Choice
+
+USUAL_LEVEL = 0.9
+Answer = dict[str, Any]
+
+
+def predict_one(
+    choice: Choice,
+    pairs: Iterable[tuple[str, str]],
+    level: float,
+    explain: bool,
+    *,
+    may_block: bool = True,
+) -> Answer:
+    model = choice.model
+    question = model.asker.from_query(pairs)
+    prices = model.pricer.price(question, level, explain=explain, may_block=may_block)
+    if prices.refusals:
+        # That a level was never seen is often why nothing is known.
+        error, unseen = prices.refusals[0], question.notices.get(0, ())
+        raise InvalidInputError(error.code, " ".join([error.detail, *(n.message for n in unseen)]))
+    (answer,) = _answers(choice, prices, level)
+    return {"model_id": model.summary.id, "target": model.summary.target, **answer}
+
+
+def predict_many(
+    choice: Choice, records: Sequence[Mapping[str, Value]], level: float, explain: bool
+) -> Answer:
+    model = choice.model
+    question = model.asker.from_records(records)
+    if question.unreadable:
+        row, error = min(question.unreadable.items(), key=lambda item: item[0])
+        raise InvalidInputError(error.code, f"In rows[{row}], {error.detail}")
+    answers = []
+    if records:
+        prices = model.pricer.price(question, level, explain=explain)
+        if sum(error.code == NOTHING_KNOWN for error in prices.refusals.values()) == len(records):
+            raise prices.refusals[0]
+        answers = _answers(choice, prices, level)
+    return {"model_id": model.summary.id, "target": model.summary.target, "predictions": answers}
+
+
+def _answers(choice: Choice, prices: Prices, level: float) -> list[Answer]:
+    columns = (prices.estimate.tolist(), prices.lower.tolist(), prices.upper.tolist())
+    answers: list[Answer] = [
+        {
+            "prediction": estimate,
+            "interval": {"lower": lower, "upper": upper, "level": level}
+            if lower <= upper
+            else None,
+            "warnings": choice.notices + notices,
+        }
+        for estimate, lower, upper, notices in zip(*columns, prices.notices, strict=True)
+    ]
+    if prices.mean is not None:
+        for answer, mean in zip(answers, prices.mean.tolist(), strict=True):
+            answer["mean"] = mean
+    if prices.days is not None:
+        for answer, day in zip(answers, prices.days.tolist(), strict=True):
+            answer["as_of"] = iso_date(day) if day == day else None
+    if prices.contributions is not None:
+        names = [feature.name for feature in choice.model.line.design.features]
+        parts = (prices.baseline.tolist(), prices.contributions.tolist(), prices.known.T.tolist())
+        for answer, baseline, amounts, known in zip(answers, *parts, strict=True):
+            given = zip(names, amounts, known, strict=True)
+            contributions = {name: amount for name, amount, is_known in given if is_known}
+            answer["explanation"] = {"baseline": baseline, "contributions": contributions}
+    for row, error in prices.refusals.items():
+        reasons = (Notice(error.code, error.detail), *answers[row]["warnings"])
+        answers[row] = {"prediction": None, "interval": None, "warnings": reasons}
+    return answers

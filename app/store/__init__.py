@@ -1,0 +1,1 @@
+"""Where models are kept: the database, and those held in memory."""

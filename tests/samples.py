@@ -1,0 +1,49 @@
+"""Small generated tables."""
+
+from io import BytesIO
+
+import numpy as np
+import polars as pl
+
+from app.tables import open_sheet
+from app.training.options import TrainOptions
+from app.training.train import train
+from tests.servers import as_file
+
+
+def houses(rows=300, seed=0):
+    random = np.random.default_rng(seed)
+    size = random.uniform(600, 4000, rows).round()
+    rooms = (size / 900 + random.normal(1, 0.7, rows)).round().clip(1)
+    age = random.uniform(0, 80, rows).round(1)
+    city = random.choice(["Austin", "Boise", "Côte"], rows, p=[0.5, 0.3, 0.2])
+    worth = 150_000 + 120 * size + 4000 * rooms - 600 * age + 30_000 * (city == "Boise")
+    price = (worth + random.normal(0, 20_000, rows)).round()
+    return pl.DataFrame({"size": size, "rooms": rooms, "age": age, "city": city, "price": price})
+
+
+def design_of(table, model):
+    """The model's terms for a table, built independently from their names."""
+
+    def column(term):
+        name, _, level = term.partition("=")
+        name, _, power = name.partition("^")
+        if level:
+            return table[name].is_null() if level == "(blank)" else table[name] == level
+        return table[name].cast(pl.Float64) ** int(power or 1)
+
+    return np.column_stack([column(term) for term in model["theta"]["weights"]]).astype(float)
+
+
+def theta_of(model):
+    return np.array([model["theta"]["intercept"], *model["theta"]["weights"].values()])
+
+
+def sheet_of(table, options):
+    return open_sheet(BytesIO(as_file(table)), options, max_bytes=1 << 30)
+
+
+def train_here(table, **options):
+    """Train in this process."""
+    options = TrainOptions(**options)
+    return train(sheet_of(table, options), options)
