@@ -1,6 +1,5 @@
 """Reading a whole column of spelled numbers with one decimal mark."""
 
-import re
 from collections import Counter
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -14,6 +13,7 @@ from app.tables.formats import DecimalMark
 from app.tables.numbers import SPACERS, digits_pattern, other_mark, split_amount
 
 _MOST_SHAPES = 8
+_PLAIN_SPACES = str.maketrans("\xa0\u202f\u2009", "   ")
 
 
 @dataclass(frozen=True)
@@ -40,6 +40,9 @@ def read_amounts(words: pl.Series, mark: DecimalMark) -> Amounts:
     codes = np.zeros(len(words), np.int32)
     units = {"": 0}
     rows: slice | NDArray[np.intp] = slice(None)
+    if words.has_nulls():
+        rows = np.flatnonzero(words.is_not_null().to_numpy())
+        words = words.drop_nulls()
     for _ in range(_MOST_SHAPES):
         if len(words) < FEW_CELLS or (found := _commonest_shape(words, mark)) is None:
             break
@@ -67,12 +70,12 @@ def _commonest_shape(words: pl.Series, mark: DecimalMark) -> tuple[_Shape, set[s
         amount = split_amount(text)
         if amount is None or np.isnan(amount.value(mark)):
             continue
-        # The digits as typed: `split_amount` has made all kinds of space alike.
-        typed = re.search(re.escape(amount.digits).replace("\\ ", r"\s"), text)
-        if typed:
-            spacers.update(set(typed[0]) & {other_mark(mark), *SPACERS})
-            before, after = text[: typed.start()], text[typed.end() :]
-            shapes[_Shape(before, after, amount.negative, amount.unit)] += 1
+        # `split_amount` has made all kinds of space alike.
+        start = text.translate(_PLAIN_SPACES).find(amount.digits)
+        if start >= 0:
+            end = start + len(amount.digits)
+            spacers.update(set(text[start:end]) & {other_mark(mark), *SPACERS})
+            shapes[_Shape(text[:start], text[end:], amount.negative, amount.unit)] += 1
     return (shapes.most_common(1)[0][0], spacers) if shapes else None
 
 
@@ -82,7 +85,7 @@ def _read_shape(words: pl.Series, shape: _Shape, spacers: set[str], mark: Decima
         number = cell.cast(pl.Float64, strict=False)
     else:
         if shape.before:
-            digits = digits.str.strip_prefix(shape.before)
+            digits = digits.str.slice(len(shape.before))
         if shape.after:
             digits = digits.str.strip_suffix(shape.after)
         for spacer in spacers:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache
+from operator import methodcaller
 
 import numpy as np
 import polars as pl
@@ -56,6 +57,9 @@ class Cells:
         return cls(floats, words, text)
 
     def take(self, rows: Positions) -> "Cells":
+        """`rows` ascend."""
+        if len(rows) and rows[-1] - rows[0] == len(rows) - 1:
+            return self._map(methodcaller("slice", int(rows[0]), len(rows)))
         return self._map(lambda series: series.gather(rows))
 
     def blanked(self, rows: list[int]) -> "Cells":
@@ -65,18 +69,24 @@ class Cells:
         if self.numbers is None:
             return Cells.of_words(change(self.text()))
         words = None if self.words is None else change(self.words)
+        if words is not None and words.null_count() == len(words):
+            words = None
         return Cells(change(self.numbers), words, cache(lambda: change(self.text())), self.parsed)
 
     def as_words(self) -> "Cells":
         return Cells.of_words(self.text())
 
     def blank(self) -> Mask:
-        masks = []
-        if self.numbers is not None:
-            masks.append(self.numbers.is_null().to_numpy())
-        if self.words is not None:
-            masks.append((self.words.str.strip_chars() == "").fill_null(True).to_numpy())
-        return np.logical_and.reduce(masks)
+        words = self.words
+        if words is None:
+            assert self.numbers is not None
+            return self.numbers.is_null().to_numpy()
+        blank = words.is_null().to_numpy(writable=True)
+        # Comparing is far quicker than stripping, and finds all that may start with a space.
+        rows = ((words < "!") | (words > "~")).arg_true()
+        if len(rows):
+            blank[rows.to_numpy()] = (words.gather(rows).str.strip_chars() == "").to_numpy()
+        return blank if self.numbers is None else blank & self.numbers.is_null().to_numpy()
 
     def at(self, row: int) -> str:
         """One cell, with a number in any spelling of its value."""
@@ -121,9 +131,13 @@ class Tally:
             codes = [seen.setdefault(word or "", len(seen)) for word in words.to_list()]
             return cls(list(seen), np.array(codes, dtype=np.intp))
         words = words.fill_null("") if words.has_nulls() else words
-        texts = words.unique()
-        codes_by_row = words.cast(pl.Enum(texts)).to_physical().to_numpy()
-        return cls(texts.to_list(), codes_by_row.astype(np.intp))
+        # The first rows mostly hold every text, which spares a pass.
+        texts = words.head(10 * FEW_CELLS).unique()
+        coded = words.cast(pl.Enum(texts), strict=False)
+        if coded.has_nulls():
+            texts = words.unique()
+            coded = words.cast(pl.Enum(texts))
+        return cls(texts.to_list(), coded.to_physical().to_numpy().astype(np.intp))
 
     def floats(self, rule: Callable[[str], float]) -> Floats:
         return np.array([rule(text) for text in self.texts], dtype=np.float64)[self.codes]

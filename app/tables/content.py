@@ -5,6 +5,7 @@ import gzip
 import io
 import mmap
 import os
+import re
 import weakref
 import zlib
 from collections.abc import Iterator
@@ -22,6 +23,7 @@ FORMATS = "CSV or other delimited text, xlsx, xls, Parquet, JSON or JSON Lines"
 
 _MAP_FROM_BYTES = 4 << 20
 _BLOCK_BYTES = 1 << 18
+_LONG_ASCII = re.compile(rb"([\t-\r -~]{24})[\t-\r -~]+([\t-\r -~]{24})")
 
 
 class Content:
@@ -69,12 +71,12 @@ def gunzip(content: Content, max_bytes: int) -> Content:
 
 def to_utf8(content: Content, encoding: str | None) -> tuple[Content, str]:
     """The text in valid UTF-8 with no byte-order mark, and the encoding that it was in."""
-    # ASCII says nothing about the encoding, so the sample starts where ASCII ends.
     foreign = next((i for i, block in enumerate(content.blocks()) if block.max() > 127), None)
-    start = (foreign or 0) * _BLOCK_BYTES
     if encoding is None:
-        sample = content.data[start : start + _BLOCK_BYTES + 1]
-        encoding = chardet.detect(sample, max_bytes=_BLOCK_BYTES, compat_names=False)["encoding"]
+        # ASCII says nothing about the encoding and drowns what does, so the sample has little.
+        start = (foreign or 0) * _BLOCK_BYTES
+        sample = _LONG_ASCII.sub(rb"\1\2", content.data[start : start + _BLOCK_BYTES])
+        encoding = chardet.detect(sample, compat_names=False)["encoding"]
     if encoding is None:
         raise InvalidInputError("unsupported_format", f"The file is not a table. Send {FORMATS}.")
     encoding = codecs.lookup(encoding).name

@@ -16,7 +16,7 @@ from app.tables.wording import quote
 def read_dates(raw: Raw, learned: DateFormat | None = None) -> Attempt:
     words = raw.cells.text()
     raw = Raw(raw.name, raw.cells.as_words(), raw.sheet)
-    if len(words) >= FEW_CELLS and words.head(FEW_CELLS).n_unique() > FEW_CELLS // 2:
+    if len(words) >= FEW_CELLS and words.head(FEW_CELLS).str.contains(TIME_OF_DAY).any():
         # Without their times, the cells have few distinct values.
         words = words.str.replace(TIME_OF_DAY, "")
     tally = Tally.of(words)
@@ -24,10 +24,10 @@ def read_dates(raw: Raw, learned: DateFormat | None = None) -> Attempt:
         return Attempt(raw, DateFormat(order=order), tally.floats(partial(read_date, order=order)))
 
     habit = learned.order if learned else None
-    likely = {habit}.union(*map(likely_orders, tally.texts))
+    likely = {habit or ORDERS[0]}.union(*map(likely_orders, tally.texts))
     readings = {o: tally.floats(partial(read_date, order=o)) for o in ORDERS if o in likely}
-    if not readings or not len(words):
-        return Attempt(raw, DateFormat(order=habit), np.empty(0))
+    if len(readings) == 1:
+        return Attempt(raw, DateFormat(order=habit), readings.popitem()[1])
     verdict = settle(readings, habit)
     values = readings[verdict.convention]
     problem = None

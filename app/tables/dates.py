@@ -7,7 +7,7 @@ from datetime import date
 from app.tables.formats import DateOrder
 
 ORDERS: tuple[DateOrder, ...] = ("dmy", "mdy", "ymd")
-EPOCH = date(1970, 1, 1).toordinal()
+_EPOCH = date(1970, 1, 1).toordinal()
 # In syntax common to `re` and polars.
 TIME_OF_DAY = (
     r"(?:T[0-9]{4,6}|(?:T|,? {1,3})[0-9]{1,2}:[0-9]{2}(?::[0-9]{2})?)(?:[.,][0-9]+)?"
@@ -25,6 +25,7 @@ _MONTHS = {
     for number, name in enumerate(_MONTH_NAMES.split(), 1)
     for spelling in (name, name[:3], name[:4])
 }
+_TWO_DIGITS = re.compile("[0-9]{2}")
 _TIME = re.compile(TIME_OF_DAY)
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
 _DAY = r"(?P<d>[0-9]{1,2})(?:st|nd|rd|th)?"
@@ -52,7 +53,12 @@ _SERIAL = re.compile(r"([0-9]{5})(?:\.[0-9]+)?")
 
 def read_date(cell: str, order: DateOrder) -> float:
     """NaN if the cell is no date. `order` matters only where the cell does not show it."""
-    if len(cell) > 80:
+    if len(cell) == 10 and cell[4] == cell[7] == "-":
+        try:
+            return float(date.fromisoformat(cell).toordinal() - _EPOCH)
+        except ValueError:
+            return math.nan
+    if len(cell) > 80 or not _TWO_DIGITS.search(cell):
         return math.nan
     text = " ".join(_TIME.sub("", cell.strip()).lower().split())
     if parts := _THREE_NUMBERS.fullmatch(text):
@@ -70,12 +76,13 @@ def read_date(cell: str, order: DateOrder) -> float:
 
 
 def is_date(cell: str) -> bool:
-    return any(not math.isnan(read_date(cell, order)) for order in ORDERS)
+    return any(not math.isnan(read_date(cell, order)) for order in likely_orders(cell))
 
 
 def likely_orders(cell: str) -> tuple[DateOrder, ...]:
-    """A two-digit year comes first in 24-01-15, but hardly ever in 24/01/15."""
-    return ORDERS if "-" in cell[:6] else ORDERS[:2]
+    """The orders worth trying. The year may come first in 24-01-15, but hardly in 24/01/15."""
+    parts = _THREE_NUMBERS.match(cell.lstrip())
+    return ORDERS[:1] if parts is None else ORDERS if parts[2] == "-" else ORDERS[:2]
 
 
 def _days(year: str, month: str, day: str) -> float:
@@ -84,6 +91,6 @@ def _days(year: str, month: str, day: str) -> float:
     century = 0 if len(year) == 4 else 2000 if int(year) < 50 else 1900
     month_number = int(month) if month.isdigit() else _MONTHS.get(month, 0)
     try:
-        return float(date(century + int(year), month_number, int(day)).toordinal() - EPOCH)
+        return float(date(century + int(year), month_number, int(day)).toordinal() - _EPOCH)
     except ValueError:
         return math.nan

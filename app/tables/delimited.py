@@ -1,7 +1,7 @@
 """Parsing the body of a delimited file, by the fastest way that reads it faithfully."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache, partial
@@ -12,7 +12,8 @@ import polars as pl
 from app.tables.cells import Body, Cells
 from app.tables.content import Content
 from app.tables.dialect import Dialect
-from app.tables.header import Header, Row
+from app.tables.guess import Guess
+from app.tables.header import Header
 from app.tables.repair import rewrite, unsplittable, wrong_width
 
 # polars unpacks, without limit, whatever starts like gzip, zlib or zstd.
@@ -24,8 +25,7 @@ class Plan:
     dialect: Dialect
     header: Header
     skip_lines: int
-    types: list[type[pl.DataType]]
-    head: Sequence[Row]
+    guesses: list[Guess]
     irregular: bool
     """Whether the quoting is of a kind that polars would misread without complaint."""
 
@@ -52,9 +52,11 @@ def parse(content: Content, plan: Plan) -> Body:
 
 
 def _read_typed(content: Content, plan: Plan) -> pl.DataFrame:
-    if any(kind != pl.String for kind in plan.types):
+    """Parse as numbers the columns that start with nothing else; if that fails, all is text."""
+    types = [guess.dtype if guess.pure else pl.String for guess in plan.guesses]
+    if any(kind != pl.String for kind in types):
         with suppress(pl.exceptions.ComputeError):
-            return _read(content, plan, plan.types)
+            return _read(content, plan, types)
     return _read(content, plan)
 
 
@@ -70,7 +72,7 @@ def _read(
         skip_lines=plan.skip_lines,
         separator=plan.dialect.delimiter,
         quote_char=plan.dialect.quote,
-        schema={str(i): kind for i, kind in enumerate(types or [pl.String] * len(plan.types))},
+        schema={str(i): kind for i, kind in enumerate(types or [pl.String] * len(plan.guesses))},
         columns=columns,
     )
 
@@ -99,45 +101,55 @@ def _short_rows(content: Content, plan: Plan, frame: pl.DataFrame) -> dict[int, 
 
 
 def _body(content: Content, plan: Plan, frame: pl.DataFrame, ragged: dict[int, str]) -> Body:
+    frame = _join_numbers(frame)
+
     @cache
     def all_text() -> list[pl.Series]:
         return _read(content, plan).get_columns()
 
-    def text(i: int) -> pl.Series:
-        return all_text()[i]
-
-    columns = frame.get_columns()
-    if lossy := [i for i, series in enumerate(columns) if _hides_spelling(series, plan.head, i)]:
+    columns = [
+        _split(series, guess)
+        if series.dtype == pl.String
+        else Cells(series.cast(pl.Float64), None, partial(lambda i: all_text()[i], i), parsed=True)
+        for i, (series, guess) in enumerate(zip(frame, plan.guesses, strict=True))
+    ]
+    lossy = [i for i, cells in enumerate(columns) if _hides_spelling(cells, plan.guesses[i])]
+    if lossy:
         for i, series in zip(lossy, _read(content, plan, columns=lossy), strict=True):
-            columns[i] = series
+            columns[i] = Cells.of_words(series)
     first = plan.header.first_data_row + 1
-    return Body(
-        [_cells(series, partial(text, i)) for i, series in enumerate(columns)],
-        np.arange(first, first + frame.height),
-        ragged,
-    )
+    return Body(columns, np.arange(first, first + frame.height), ragged)
 
 
-def _cells(series: pl.Series, text: Callable[[], pl.Series]) -> Cells:
-    if series.dtype == pl.String:
-        return Cells.of_words(series)
-    numbers = series if series.dtype == pl.Float64 else series.cast(pl.Float64)
-    return Cells(numbers, None, text, parsed=True)
+def _join_numbers(frame: pl.DataFrame) -> pl.DataFrame:
+    """Numbers become whole arrays, on all cores. Text stays in pieces, to be worked in parallel."""
+    numbers = [name for name, kind in frame.schema.items() if kind != pl.String]
+    if len(numbers) == frame.width:
+        return frame.rechunk()
+    return frame.with_columns(frame[numbers].rechunk().get_columns()) if numbers else frame
 
 
-def _hides_spelling(series: pl.Series, head: Sequence[Row], column: int) -> bool:
+def _split(text: pl.Series, guess: Guess) -> Cells:
+    """Take out the plain numbers, unless other cells have digits and so a say in reading them."""
+    if guess.dtype == pl.String:
+        return Cells.of_words(text)
+    numbers = text.cast(guess.dtype, strict=False).cast(pl.Float64)
+    if numbers.null_count() == text.null_count():
+        return Cells(numbers, None, lambda: text, parsed=True)
+    words = text.set(numbers.is_not_null(), None)
+    if words.str.contains(r"\d").any():
+        return Cells.of_words(text)
+    return Cells(numbers, words, lambda: text, parsed=True)
+
+
+def _hides_spelling(cells: Cells, guess: Guess) -> bool:
     """Whether parsing may have swallowed an 'inf', or the zero of a code such as 02134."""
-    if series.dtype == pl.String:
+    if cells.numbers is None:
         return False
-    if not math.isfinite(series.sum()):
+    if not math.isfinite(cells.numbers.sum()):
         return True
-    width = 0
-    for row in head:
-        if cell := row[column].strip() if column < len(row) else "":
-            if not cell.isdigit() or width not in (0, len(cell)):
-                return False
-            width = len(cell)
-    if not 1 < width < 20:
+    if not 1 < guess.digits < 20:
         return False
-    values = series.drop_nulls().to_numpy()
-    return bool(len(values) and 0 <= values.min() < 10 ** (width - 1) and values.max() < 10**width)
+    values = cells.numbers.drop_nulls().to_numpy()
+    limit = 10.0**guess.digits
+    return bool(len(values) and 0 <= values.min() < limit / 10 and values.max() < limit)

@@ -17,6 +17,7 @@ NO_DELIMITER = "\x1f"
 _DELIMITERS = [",", ";", "\t", "|", " "]
 _SAMPLE_LINES = 20
 _SAMPLE_CHARACTERS = 1_500
+_LONG_LINES = 10_000
 _LONGEST_LINE = 60_000
 _DECLARED = re.compile(r'"?sep=([,;|\t])"?[,;\s]*', re.IGNORECASE)
 _PADDING = re.compile(r" ?([,;|\t]) ?")
@@ -68,9 +69,9 @@ def _sample(lines: list[str]) -> str:
     inside_quotes = False
     for line in lines[: 3 * _SAMPLE_LINES]:
         enough = len(chosen) >= _SAMPLE_LINES or (len(chosen) >= 4 and size > _SAMPLE_CHARACTERS)
-        if (enough and not inside_quotes) or size > _LONGEST_LINE:
+        if (enough and not inside_quotes) or (len(chosen) >= 2 and size > _LONG_LINES):
             break
-        line = line[:_LONGEST_LINE]
+        line = line[:_LONGEST_LINE].replace("\0", "")
         chosen.append(_PADDING.sub(r"\1", re.sub(" +", " ", line)) if " " in line else line)
         size += len(line)
         inside_quotes ^= line.count('"') % 2 == 1
@@ -80,6 +81,8 @@ def _sample(lines: list[str]) -> str:
 def _is_one_column(lines: list[str], delimiter: str) -> bool:
     """Whether the commas or spaces under a lone name belong to the values: 76,5 or New York."""
     name, *cells = lines[:_SAMPLE_LINES]
+    if delimiter == " " and not any(" " in cell for cell in cells):
+        return bool(cells)
     if delimiter not in ", " or delimiter in name:
         return False
     if delimiter == " ":

@@ -46,12 +46,18 @@ def find_header(head: Sequence[Row], options: ReadOptions) -> Header:
     top = next(iter(rows)) if options.skip_rows is not None else search.top()
     if options.columns:
         return _named_by_user(search, top, options.columns)
-    if search.is_data(top):
+    vouched_for = options.skip_rows is not None and not all(map(_is_bare, rows[top]))
+    if search.is_data(top) and not vouched_for:
         cells = quote(", ".join(cell.strip() for cell in rows[top][:20]))
         raise InvalidInputError(
             "no_header",
             f"The file has no header: row {top + 1} holds values ({cells}). Name its "
-            f"{counted(_extent(rows[top]), 'column')} with columns=, such as columns=size,price",
+            f"{counted(_extent(rows[top]), 'column')} with columns=, such as columns=size,price"
+            + (
+                ""
+                if all(map(_is_bare, rows[top]))
+                else f". If that row is the header, set skip_rows={top}"
+            ),
         )
     titles = [tidy(cell) for cell in rows[top]]
     if _has_row_names(len(titles), [row for i, row in rows.items() if i > top]):
@@ -106,7 +112,11 @@ class _Search:
 
     def is_data(self, i: int) -> bool:
         cells = self.telling_cells(i)
-        return bool(cells) and all(map(is_value, cells))
+        if not cells or not all(map(is_value, cells)):
+            return False
+        # A name such as 2Story reads as a number with a unit, but the values under it have none.
+        below = [cell for j in list(self.rows)[-3:] if j > i for cell in self.telling_cells(j)]
+        return not below or any(map(_is_bare, cells)) or not all(map(_is_bare, below))
 
     def is_units(self, i: int) -> bool:
         cells = [cell.strip() for cell in self.rows.get(i, ()) if not is_blank(cell)]

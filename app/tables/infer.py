@@ -18,17 +18,19 @@ from app.tables.numbers import is_blank, is_currency, is_number, is_spreadsheet_
 from app.tables.wording import counted, quote
 
 _LEADING_ZERO = r"^\s*0[0-9]+\s*$"
-_STARTS_AS_NUMBER = re.compile(r"\W{0,3}[0-9]")
+_STARTS_AS_NUMBER = re.compile(r"\s*[-+$£€₹]?[0-9]+(?![0-9]|st|nd|rd|th)")
 
 
 def infer(raw: Raw) -> Typed:
     if names_postcodes(raw.name):
         return read_categories(raw)
-    words = raw.cells.words
-    if words is None:
-        return _dates_in_disguise(read_numbers(raw).typed(), raw)
+    if raw.cells.words is None or raw.cells.parsed:  # plain numbers, and words with no digits
+        typed = read_numbers(raw).typed()
+        if holds(typed):
+            return _dates_in_disguise(typed, raw)
+        return read_categories(raw, _too_many_unreadable(typed, raw))
 
-    drawn = sample(words if raw.cells.numbers is None else raw.cells.text())
+    drawn = sample(raw.cells.text())
     kinds: Counter[str] = Counter()
     for text, count in Counter(drawn).items():
         kinds[_kind(text)] += count
@@ -67,7 +69,7 @@ def _unless_codes(typed: Typed, raw: Raw) -> Typed:
     if format.unit:
         constant = not is_currency(format.unit) and np.nanmin(values) == np.nanmax(values)
         return read_categories(raw) if constant and typed.unreadable else typed
-    if (np.floor(values) < values).any():
+    if format.decimal and (np.floor(values) < values).any():
         return _dates_in_disguise(typed, raw)
     padded = raw.cells.words.str.contains(_LEADING_ZERO).arg_true()
     if len(padded):
@@ -83,6 +85,11 @@ def _dates_in_disguise(typed: Typed, raw: Raw) -> Typed:
     if names_dates(raw.name) and (typed.values >= SERIALS.start).any():
         dates = read_dates(raw).typed()
         if holds(dates):
+            message = (
+                f"{quote(raw.name)} was read as dates, because of its name. "
+                f"To read it as numbers, set numeric={raw.name[:60]}"
+            )
+            dates.column.notices.append(Notice("read_as_dates", message))
             return dates
     return typed
 

@@ -35,7 +35,7 @@ def read_numbers(raw: Raw, learned: Learned | None = None) -> Attempt:
     stored = None if numbers is None else numbers.to_numpy()
     if words is None:
         assert stored is not None
-        return Attempt(raw, _format(raw, learned, "." if _has_fractions(stored) else None), stored)
+        return Attempt(raw, _format(raw, learned, _mark_of(stored)), stored)
 
     if option:
         verdict, amounts = Verdict(option, shown=True, doubtful=None), read_amounts(words, option)
@@ -43,25 +43,24 @@ def read_numbers(raw: Raw, learned: Learned | None = None) -> Attempt:
         verdict, amounts = _settle_mark(words, habit or _habit_of_format(raw))
     values = amounts.values
     problem, notices = None, []
-    if verdict.doubtful is not None:
+    as_learned = learned and habit and habit == learned.format.decimal
+    if verdict.doubtful is not None and not as_learned:
         row = int(verdict.doubtful.argmax())
-        if learned and habit:
-            pass
-        elif verdict.contested or not (habit or _is_customary(raw, row)):
+        if (verdict.contested and not learned) or not (habit or _is_customary(raw, row)):
             problem = _ambiguity(raw, row)
-        elif habit and not _is_customary(raw, row, habit):
+            if learned and leave_unread(values, verdict.doubtful):
+                problem = None
+        elif habit and not _is_customary(raw, row):
             message = (
                 f"{quote(raw.name)}: {raw.cite(row)} was read as {values[row]:.15g}, by the "
                 f"decimal mark of other columns. If that is wrong, set decimal={other_mark(habit)}"
             )
             notices.append(Notice("decimal_assumed", message))
-        if problem and learned and leave_unread(values, verdict.doubtful):
-            problem = None
 
     unit = _keep_one_unit(amounts, stored, learned)
     known = verdict.shown or verdict.doubtful is not None
-    format = _format(raw, learned, verdict.convention if known else None, unit)
-    return Attempt(raw, format, values, problem, tuple(notices))
+    mark = verdict.convention if known else _mark_of(stored)
+    return Attempt(raw, _format(raw, learned, mark, unit), values, problem, tuple(notices))
 
 
 def _habit(raw: Raw, learned: Learned | None) -> DecimalMark | None:
@@ -77,12 +76,12 @@ def _habit_of_format(raw: Raw) -> DecimalMark | None:
     return "." if layout.format != "csv" or layout.delimiter == "," else None
 
 
-def _is_customary(raw: Raw, row: int, mark: DecimalMark = ".") -> bool:
+def _is_customary(raw: Raw, row: int) -> bool:
     """Whether a cell such as 1,234 or 1.234 can safely be taken to have a decimal point."""
     amount = split_amount(raw.cells.at(row))
-    if amount is None or mark == ",":
+    if amount is None or "," in raw.sheet.marks:
         return False
-    usual = _habit_of_format(raw) == "." and "," not in raw.sheet.marks
+    usual = _habit_of_format(raw) == "."
     if "," in amount.digits:
         return usual or unit_key(amount.unit) in _WRITTEN_WITH_POINTS
     # €640.000 and 45.000 km are not what programs write, nor is text in a workbook.
@@ -93,7 +92,7 @@ def _settle_mark(
     words: pl.Series, habit: DecimalMark | None
 ) -> tuple[Verdict[DecimalMark], Amounts]:
     readings: dict[DecimalMark, Amounts] = {}
-    if len(words) >= FEW_CELLS:
+    if len(words) - words.null_count() >= FEW_CELLS:
         # Most columns need one reading: a sample shows the mark, and no cell speaks against it.
         guess, _ = _settle_mark(pl.Series(sample(words)), habit)
         mark = guess.convention
@@ -104,8 +103,6 @@ def _settle_mark(
             return guess, amounts
     readings = {mark: readings.get(mark) or read_amounts(words, mark) for mark in MARKS}
     verdict = settle({mark: amounts.values for mark, amounts in readings.items()}, habit)
-    if verdict.doubtful is not None and habit is None:
-        verdict = Verdict(MARKS[0], False, verdict.doubtful, verdict.contested)
     return verdict, readings[verdict.convention]
 
 
@@ -149,9 +146,10 @@ def _format(
     return NumberFormat(decimal=mark, unit=unit)
 
 
-def _has_fractions(values: Floats) -> bool:
-    blocks = (values[i : i + 16_384] for i in range(0, len(values), 16_384))
-    return any((np.floor(b) < b).any() for b in blocks)
+def _mark_of(stored: Floats | None) -> DecimalMark | None:
+    """A point, if any number has a fraction. The first few mostly tell."""
+    parts = () if stored is None else (stored[:100], stored)
+    return "." if any((np.floor(part) < part).any() for part in parts) else None
 
 
 def _ambiguity(raw: Raw, row: int) -> InvalidInputError:

@@ -17,7 +17,10 @@ from app.tables.options import Layout, ReadOptions
 from app.tables.source import Source, shown_marks
 from app.tables.wording import counted
 
-JSON_START = re.compile(rb'\s*(?:\{\s*["}]|\[\s*(?:[\[{\]]|[-0-9.,\s]+\]\s*$))')
+# A code fence or a comment above JSON is matched too, so that it is refused for what it is.
+JSON_START = re.compile(
+    rb'\s*(?:(?:```|//).*\n\s*)?(?:\{\s*["}]|\[\s*(?:[\[{\]]|[-0-9.,\s]+\]\s*$))'
+)
 
 _NULL = type(None)
 _EXACT = 2**53

@@ -17,6 +17,7 @@ from app.tables.text import read_text
 from app.tables.trim import trim
 from app.tables.workbook import read_workbook
 
+_USUAL_ENCODINGS = ("ascii", "utf", "cp1252", "iso8859-1")
 _MARKUP = (b"<!doctype", b"<html", b"<?xml", b"<table", b"%pdf-", b"{\\rtf")
 
 
@@ -43,6 +44,14 @@ def open_sheet(file: BinaryIO, options: ReadOptions, *, max_bytes: int) -> Sheet
     source = _read(gunzip(content, max_bytes) if packed else content, options, max_bytes)
     header = source.header
     body, notices = trim(source.body, header.titles)
+    if options.encoding is None and not (source.layout.encoding or "utf").startswith(
+        _USUAL_ENCODINGS
+    ):
+        message = (
+            f"The file was read as {source.layout.encoding}. If letters or signs look wrong, "
+            "name its encoding with encoding=, or save it as UTF-8."
+        )
+        notices.insert(0, Notice("encoding_guessed", message))
     if header.has_units:
         message = f"Row {header.first_data_row} holds units: left out."
         notices.insert(0, Notice("units_row", message))

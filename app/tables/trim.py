@@ -63,7 +63,7 @@ def _repeated_headers(body: Body, titles: list[str]) -> Positions:
 
 def _footer(body: Body, row: int) -> Notice | None:
     """Why this row, with no data below it, is not data either."""
-    column = next(i for i, cells in enumerate(body.columns) if cells.at(row))
+    column = next((i for i, cells in enumerate(body.columns) if cells.at(row)), 0)
     label, words = body.columns[column].at(row), body.columns[column].words
     if words is None or len(body.columns) < 2 or is_value(label):
         return None

@@ -3,12 +3,11 @@
 import math
 from collections.abc import Sequence
 from contextlib import suppress
-from datetime import date
 
 import numpy as np
 from numpy.typing import NDArray
 
-from app.tables.dates import EPOCH, likely_orders, read_date
+from app.tables.dates import likely_orders, read_date
 from app.tables.formats import DateFormat, NumberFormat
 from app.tables.numbers import is_blank, other_mark, split_amount, unit_fits
 from app.tables.wording import quote
@@ -70,15 +69,12 @@ def _spelled_number(text: str, format: NumberFormat) -> float:
 
 
 def _date(text: str, format: DateFormat) -> float:
-    if len(text) == 10 and text[4] == text[7] == "-":
-        try:
-            return float(date.fromisoformat(text).toordinal() - EPOCH)
-        except ValueError:
-            pass
+    if format.order or text[:4].isdigit():  # a leading year needs no order
+        days = read_date(text, format.order or "ymd")
+        if not math.isnan(days):
+            return days
     if is_blank(text):
         return math.nan
-    if format.order and not math.isnan(days := read_date(text, format.order)):
-        return days
     readings = (read_date(text, order) for order in likely_orders(text))
     possible = {days for days in readings if not math.isnan(days)}
     if len(possible) == 1:

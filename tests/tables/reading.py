@@ -1,0 +1,70 @@
+"""Reading a file into plain Python values, for tests to compare."""
+
+import io
+from datetime import date, timedelta
+
+import pytest
+import xlsxwriter
+
+from app.errors import PricefitError
+from app.tables import ReadOptions, open_sheet, read_table
+
+
+def sheet_of(content, max_bytes=10**8, **options):
+    data = content.encode() if isinstance(content, str) else content
+    return open_sheet(io.BytesIO(data), ReadOptions(**options), max_bytes=max_bytes)
+
+
+def table_of(content, *, learned=None, numeric=(), categorical=(), **options):
+    sheet = sheet_of(content, **options)
+    return read_table(sheet, learned=learned, numeric=numeric, categorical=categorical)
+
+
+def plain(table):
+    """Each column as a list of floats, ISO dates or labels, with None for a blank."""
+
+    def shown(column, value):
+        if column.format.type == "category":
+            return column.labels[value] if value >= 0 else None
+        if value != value:
+            return None
+        if column.format.type == "date":
+            return (date(1970, 1, 1) + timedelta(value)).isoformat()
+        return value
+
+    return {
+        name: [shown(column, v) for chunk in table.chunks() for v in chunk.values[name].tolist()]
+        for name, column in table.columns.items()
+    }
+
+
+def read(content, **options):
+    table = table_of(content, **options)
+    for column in table.columns.values():
+        if column.problem:
+            raise column.problem
+    return plain(table)
+
+
+def refusal(content, **options):
+    with pytest.raises(PricefitError) as caught:
+        read(content, **options)
+    assert len(caught.value.detail) < 400
+    return caught.value
+
+
+def column_file(cells, delimiter=",", name="x"):
+    """A file with these cells beside a column of row numbers."""
+    quoted = (f'"{cell}"' if delimiter in cell else cell for cell in cells)
+    return f"n{delimiter}{name}\n" + "".join(f"{i}{delimiter}{c}\n" for i, c in enumerate(quoted))
+
+
+def workbook(**sheets):
+    out = io.BytesIO()
+    options = {"in_memory": True, "default_date_format": "dd/mm/yyyy"}
+    with xlsxwriter.Workbook(out, options) as book:
+        for name, rows in sheets.items():
+            sheet = book.add_worksheet(name)
+            for number, row in enumerate(rows):
+                sheet.write_row(number, 0, row)
+    return out.getvalue()

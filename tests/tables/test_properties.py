@@ -1,0 +1,80 @@
+import csv
+import gzip
+import io
+from contextlib import suppress
+from datetime import date
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from app.errors import PricefitError
+from app.tables import CategoryFormat, DateFormat, NumberFormat, read_table, write_priced
+from tests.tables.reading import read, sheet_of
+
+WORDS = ["Köln", "São Paulo", "O'Hare", "a, b", "x;y", 'the "best"', "東京", "up|down", "flat"]
+ROWS = st.lists(
+    st.tuples(
+        st.sampled_from(WORDS),
+        st.dates(date(1990, 1, 1), date(2040, 1, 1)),
+        st.none() | st.integers(-999, 999),
+        st.integers(0, 10**10),
+    ),
+    min_size=1,
+    max_size=25,
+)
+LEARNED = {"a": NumberFormat(decimal=","), "b": DateFormat(), "c": CategoryFormat()}
+
+
+@settings(max_examples=300)
+@given(
+    rows=ROWS,
+    order=st.permutations(range(4)),
+    delimiter=st.sampled_from(",;\t|"),
+    quoting=st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
+    line_end=st.sampled_from(["\n", "\r\n", "\r"]),
+    encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
+    marks=st.sampled_from([("", "."), (",", "."), (".", ","), (" ", ","), ("", ",")]),
+    money=st.sampled_from(["{}", "${}", "{} €"]),
+    dates=st.sampled_from(["%Y-%m-%d", "%d %b %Y", "%B %d, %Y", "%Y%m%dT%H%M%S"]),
+    title=st.sampled_from([[], [["Sales"], []]]),
+    pack=st.sampled_from([bytes, gzip.compress]),
+)
+def test_random_tables_in_random_dialects(
+    rows, order, delimiter, quoting, line_end, encoding, marks, money, dates, title, pack
+):
+    def price(cents):
+        return money.format(f"{cents / 100:,.2f}".translate({44: marks[0], 46: marks[1]}))
+
+    lines = [("city", "sold", "floor", "price")]
+    lines += [(city, f"{sold:{dates}}", floor, price(cents)) for city, sold, floor, cents in rows]
+    text = io.StringIO()
+    writer = csv.writer(text, delimiter=delimiter, quoting=quoting, lineterminator=line_end)
+    writer.writerows(title + [[line[i] for i in order] for line in lines])
+
+    cities, days, floors, cents = map(list, zip(*rows, strict=True))
+    assert read(pack(text.getvalue().encode(encoding))) == {
+        "city": cities,
+        "sold": [day.isoformat() for day in days],
+        "floor": floors,
+        "price": [amount / 100 for amount in cents],
+    }
+
+
+PIECES = [*",;\t \"'\n\n\r\\.-$(){}[]:\0é\x1f", "a", "1", "007", "1.200", "NA", "1/2/2024", "Total"]
+JUNK = st.lists(st.sampled_from(PIECES), max_size=40).map("".join)
+
+
+@settings(max_examples=500)
+@given(
+    start=st.sampled_from([b"", b"a,b,c\n1,2,3\n", b'[{"a":']),
+    junk=JUNK.map(str.encode) | st.binary(),
+)
+def test_any_bytes_are_read_or_refused(start, junk):
+    for learned in (None, LEARNED):
+        with suppress(PricefitError):
+            sheet = sheet_of(start + junk)
+            table = read_table(sheet, learned=learned)
+            out = io.BytesIO()
+            write_priced(sheet, {"note": ["x"] * table.rows}, out)
+            lines = list(csv.reader(io.StringIO(out.getvalue().decode(), newline="")))
+            assert len(lines) == table.rows + 1
