@@ -17,8 +17,8 @@ NO_DELIMITER = "\x1f"
 _DELIMITERS = [",", ";", "\t", "|", " "]
 _SAMPLE_LINES = 20
 _SAMPLE_CHARACTERS = 1_500
-_LONG_LINES = 10_000
-_LONGEST_LINE = 60_000
+_LONGEST_LINE = 1_500
+_LONG_RUN = re.compile(r"""([^,;|\t "'\\]{30})[^,;|\t "'\\]+""")
 _DECLARED = re.compile(r'"?sep=([,;|\t])"?[,;\s]*', re.IGNORECASE)
 _PADDING = re.compile(r" ?([,;|\t]) ?")
 
@@ -63,26 +63,36 @@ def find_dialect(lines: list[str], options: ReadOptions) -> Dialect:
 
 
 def _sample(lines: list[str]) -> str:
-    """A few lines without their padding. Detection costs microseconds for each cell."""
+    """A few short lines without their padding: detection is slow, and quadratic in a cell."""
     chosen: list[str] = []
     size = 0
     inside_quotes = False
     for line in lines[: 3 * _SAMPLE_LINES]:
         enough = len(chosen) >= _SAMPLE_LINES or (len(chosen) >= 4 and size > _SAMPLE_CHARACTERS)
-        if (enough and not inside_quotes) or (len(chosen) >= 2 and size > _LONG_LINES):
+        if (enough and not inside_quotes) or size > 4 * _LONGEST_LINE:
             break
-        line = line[:_LONGEST_LINE].replace("\0", "")
-        chosen.append(_PADDING.sub(r"\1", re.sub(" +", " ", line)) if " " in line else line)
-        size += len(line)
         inside_quotes ^= line.count('"') % 2 == 1
+        line = _LONG_RUN.sub(r"\1", line[: 50 * _LONGEST_LINE]).replace("\0", "")
+        if " " in line:
+            line = _PADDING.sub(r"\1", re.sub(" +", " ", line))
+        chosen.append(_clip(line))
+        size += len(chosen[-1])
     return "\n".join(chosen)
+
+
+def _clip(line: str) -> str:
+    """The start of a long line, not ending inside quotes."""
+    start = line[:_LONGEST_LINE]
+    return start + '"' if len(line) > len(start) and start.count('"') % 2 else start
 
 
 def _is_one_column(lines: list[str], delimiter: str) -> bool:
     """Whether the commas or spaces under a lone name belong to the values: 76,5 or New York."""
     name, *cells = lines[:_SAMPLE_LINES]
-    if delimiter == " " and not any(" " in cell for cell in cells):
-        return bool(cells)
+    if delimiter == " " and cells:
+        text = "\n".join(cells)
+        if " " not in text or not re.search(r"[0-9]|  ", text):
+            return True
     if delimiter not in ", " or delimiter in name:
         return False
     if delimiter == " ":

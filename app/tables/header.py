@@ -36,8 +36,8 @@ class Header:
     has_units: bool = False
 
 
-def find_header(head: Sequence[Row], options: ReadOptions) -> Header:
-    """`head` is the first rows of the file, empty ones included."""
+def find_header(head: Sequence[Row], options: ReadOptions, *, row_names: bool = False) -> Header:
+    """`head` is the first rows of the file, empty ones included. `row_names` allows R's."""
     rows = {i: row for i, row in enumerate(head) if i >= (options.skip_rows or 0) and _filled(row)}
     if not rows:
         where = f" below skip_rows={options.skip_rows}" if options.skip_rows else ""
@@ -60,7 +60,7 @@ def find_header(head: Sequence[Row], options: ReadOptions) -> Header:
             ),
         )
     titles = [tidy(cell) for cell in rows[top]]
-    if _has_row_names(len(titles), [row for i, row in rows.items() if i > top]):
+    if row_names and _has_row_names(len(titles), [row for i, row in rows.items() if i > top]):
         titles.insert(0, "")
     has_units = search.is_units(top + 1)
     return Header(titles, top, top + 1 + has_units, has_units)
@@ -80,7 +80,7 @@ class _Search:
     def __init__(self, rows: dict[int, Row]) -> None:
         self.rows = rows
         self.last = list(rows.values())[1:][-7:] or list(rows.values())
-        self.usual_fill = median_high(map(_filled, self.last))
+        self.usual_fill = median_high(map(_filled, list(rows.values())[-7:]))
 
     @cached_property
     def value_columns(self) -> list[int]:
@@ -128,7 +128,7 @@ class _Search:
         )
 
     def telling_cells(self, i: int) -> list[str]:
-        row = self.rows[i]
+        row = self.rows.get(i, ())
         return [row[c] for c in self.value_columns if c < len(row) and not is_blank(row[c])]
 
     def _names_half(self, i: int) -> bool:
@@ -136,9 +136,10 @@ class _Search:
         row = self.rows[i]
         return 2 * _filled(row) == self.usual_fill and not row[0].strip()
 
-    def _likeness(self, i: int) -> tuple[bool, int]:
+    def _likeness(self, i: int) -> tuple[bool, int, bool]:
         words = {cell.strip() for cell in self.rows[i] if not (is_blank(cell) or _is_bare(cell))}
-        return not all(map(is_value, self.telling_cells(i))), len(words)
+        comment = self.rows[i][0].startswith("#")
+        return not all(map(is_value, self.telling_cells(i))), len(words), not comment
 
     def _after_preamble(self) -> int:
         """Export details (name, value) above a blank row look like a narrow table."""
@@ -148,7 +149,7 @@ class _Search:
                 cells = self.telling_cells(i)
                 if len(cells) == len(self.value_columns) > 0 and not any(map(is_value, cells)):
                     return i
-            if _filled(row) > 2 or i > 12:
+            if _filled(row) > 2 or i > 12 or is_value(row[0]):
                 break
         return 0
 
@@ -175,11 +176,7 @@ def _has_row_names(width: int, rows: list[Row]) -> bool:
     names = [row[0].strip() for row in rows]
     if len(set(names)) < len(names) or not any(row[-1].strip() for row in rows):
         return False
-    # Unquoted commas in the first column (1,200) also make each row one cell longer.
-    numbers = [int(name) for name in names if name.isdecimal() and len(name) < 19]
-    if not numbers:
-        return len(rows) > 1 and not any(map(is_number, names))
-    return numbers == sorted(numbers) and numbers[0] <= 10 and len(numbers) == len(names)
+    return all(map(str.isdecimal, names)) or (len(rows) > 1 and not any(map(is_number, names)))
 
 
 def _is_bare(cell: str) -> bool:

@@ -42,7 +42,9 @@ def read_text(content: Content, encoding: str, options: ReadOptions, max_bytes: 
         raise unsplittable("A line near the top") from None
     head = [record.cells for record in found]
     check_size(0, max(map(len, head), default=0), max_bytes)
-    header = find_header(head, options)
+    # Unquoted commas (1,200) make rows longer than their header, just as row names do.
+    row_names = delimiter != "," or all(line.startswith('"') for line in lines[-1:])
+    header = find_header(head, options, row_names=row_names)
     width = len(header.titles)
     if len(content.data) * width > max_bytes:  # otherwise there cannot be too many lines
         rows = sum(np.count_nonzero(block == ord("\n")) for block in content.blocks())

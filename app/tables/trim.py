@@ -15,8 +15,10 @@ _FOOTER_ROWS = 10
 _TOTAL = re.compile(
     r"(?:(?:grand |sub-?)?totals?|sum|average|mean|gesamt(?:summe|ergebnis)?|summe|totale|totaal"
     r"|total (?:general|général|geral)|suma|soma|razem|итого|всего|合計|合计|总计)"
-    r"(?: ?\(.*\))? ?:?"
+    r"\b(?: ?\(.*\))? ?:?"
 )
+# What may well be a value, such as a town, in a row that is otherwise blank.
+_NAME = re.compile(r"\w[\w.'-]*(?: \w[\w.'-]*)?")
 
 
 def trim(body: Body, titles: list[str]) -> tuple[Body, list[Notice]]:
@@ -69,19 +71,28 @@ def _footer(body: Body, row: int) -> Notice | None:
         return None
     number = int(body.row_numbers[row])
     rest = [cell for cells in body.columns[column + 1 :] if not is_blank(cell := cells.at(row))]
-    if _TOTAL.fullmatch(name_key(label)):
-        figures = all(is_value(cell) or is_spreadsheet_error(cell) for cell in rest)
-        # Total is also a brand, and Average a grade: then other rows have it too.
-        if figures and (words == words[row]).sum() == 1:
-            return Notice("total_row", f"Row {number:,} ({quote(label)}) is a total: left out.")
-    recent = body.row_numbers[max(0, row - _FOOTER_ROWS) : row + 1]
-    gaps = np.flatnonzero(np.diff(recent) > 1)
-    if not rest and (number in body.ragged or (len(gaps) and _only_notes(body, row, recent, gaps))):
+    among_numbers = body.columns[column].numbers is not None
+    # Total is also a brand and Average a grade, but then other rows have it too.
+    if (words == words[row]).sum() > 1:
+        return None
+    if (_TOTAL.match if among_numbers else _TOTAL.fullmatch)(name_key(label)) and all(
+        is_value(cell) or is_spreadsheet_error(cell) for cell in rest
+    ):
+        return Notice("total_row", f"Row {number:,} ({quote(label)}) is a total: left out.")
+    notes = [] if rest else [label] if number in body.ragged else _lone_cells_after_gap(body, row)
+    if any(among_numbers or not _NAME.fullmatch(note) for note in notes):
         return Notice("footnote", f"Row {number:,} ({quote(label)}) is a footnote: left out.")
     return None
 
 
-def _only_notes(body: Body, row: int, recent: Positions, gaps: Positions) -> bool:
-    """Whether each row from the last empty one down to `row` has a single cell."""
-    first = row - (len(recent) - 2 - int(gaps[-1]))
-    return all(sum(bool(c.at(i)) for c in body.columns) == 1 for i in range(first, row + 1))
+def _lone_cells_after_gap(body: Body, row: int) -> list[str]:
+    """The cells from the last empty row down to `row`, if each row has only one."""
+    notes = []
+    for i in range(row, max(0, row - _FOOTER_ROWS), -1):
+        note, *others = [cell for cells in body.columns if (cell := cells.at(i))] or [""]
+        if others or is_value(note):
+            break
+        notes.append(note)
+        if body.row_numbers[i] - body.row_numbers[i - 1] > 1:
+            return notes
+    return []

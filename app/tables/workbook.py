@@ -2,8 +2,12 @@
 
 import io
 import lzma
+import re
+import subprocess
+import sys
 import zipfile
 import zlib
+from pathlib import Path
 from typing import Literal
 
 import fastexcel
@@ -20,15 +24,17 @@ from app.tables.source import Source, shown_marks
 from app.tables.wording import listing, quote
 
 _ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, RuntimeError)
-_FILLED_CELL = r"""<(?:\w+:)?c\s(?:[^>]*\s)?r=["'][A-Za-z]+[0-9]+["'](?:[^>]*[^/>])?>"""
-_BYTES_PER_CELL = 8
+# A cell that is not plainly within Z99999 or ZZ9999.
+_FAR_CELL = re.compile(rb'[<:]c(?=[\s/>])(?! r="(?:[A-Z][0-9]{1,5}|[A-Z]{2}[0-9]{1,4})")')
+_REHEARSAL = Path(__file__).with_name("rehearsal.py")
+_INTERPRETER_BYTES = 1 << 29
 
 
 def read_workbook(
     data: bytes, kind: Literal["xlsx", "xls"], options: ReadOptions, max_bytes: int
 ) -> Source:
-    if kind == "xlsx":
-        _check_archive(data, max_bytes)
+    if kind == "xls" or _has_far_cells(data, max_bytes):
+        _rehearse(data, kind, max_bytes)
     try:
         book = fastexcel.read_excel(data)
         sheet, notices = _choose_sheet(book, options.sheet)
@@ -98,7 +104,9 @@ def _choose_sheet(
     return sheet, [Notice("sheet_chosen", message)] if len(names) > 1 else []
 
 
-def _check_archive(data: bytes, max_bytes: int) -> None:
+def _has_far_cells(data: bytes, max_bytes: int) -> bool:
+    """Also checks that the archive is a sound workbook of a permitted size."""
+    far = False
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             if not any(name.lower().endswith("workbook.xml") for name in archive.namelist()):
@@ -110,26 +118,20 @@ def _check_archive(data: bytes, max_bytes: int) -> None:
             # Reading each member also proves the size that it declares.
             for member in archive.infolist():
                 with archive.open(member) as part:
-                    _check_extent(part.read(member.file_size + 1), max_bytes)
+                    xml = part.read(member.file_size + 1)
+                far = far or (b"sheetData" in xml and _FAR_CELL.search(xml) is not None)
     except (*_ZIP_FAULTS, ValueError):
         raise damaged("xlsx") from None
+    return far
 
 
-def _check_extent(xml: bytes, max_bytes: int) -> None:
-    """A sheet is loaded as a full rectangle, so one far-off cell could exhaust memory."""
-    if b"sheetData" not in xml:
-        return
-    tags = pl.Series([xml.decode(errors="replace")]).str.extract_all(_FILLED_CELL)[0]
-    if tags.is_empty():
-        return
-    places = tags.str.extract(r"""\sr=["'](\w+)""").str.to_uppercase()
-    rows = places.str.strip_chars_start("ABCDEFGHIJKLMNOPQRSTUVWXYZ").cast(pl.Float64).max()
-    letters = places.str.strip_chars_end("0123456789").unique()
-    columns = max(
-        sum((ord(letter) - 64) * 26**power for power, letter in enumerate(name[:8][::-1]))
-        for name in letters
-    )
-    assert isinstance(rows, float)
-    check_size(0, columns, max_bytes)
-    if rows * columns * _BYTES_PER_CELL > max_bytes:
-        raise too_large(max_bytes)
+def _rehearse(data: bytes, kind: str, max_bytes: int) -> None:
+    command: list[str | Path] = [
+        sys.executable,
+        "-P",
+        _REHEARSAL,
+        str(_INTERPRETER_BYTES + 4 * max_bytes),
+    ]
+    status = subprocess.run(command, input=data, capture_output=True, check=False).returncode
+    if status:
+        raise damaged(kind) if status == 1 else too_large(max_bytes)

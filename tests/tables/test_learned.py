@@ -111,6 +111,10 @@ def test_a_ragged_row_is_unreadable_and_the_rest_is_read(bad):
     assert (table.columns["a"].blanks, table.columns["a"].unreadable) == (0, 1)
 
 
+def test_a_long_last_row_does_not_hide_the_header():
+    assert read("a,b\n1,x\n1,2,3,4,5\n", learned={"a": PLAIN})["a"] == [1, None]
+
+
 def test_formats_survive_json_and_refuse_extras():
     formats = TypeAdapter(Format)
     for format in (KM, DateFormat(order="mdy"), CategoryFormat()):

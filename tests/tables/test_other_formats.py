@@ -1,7 +1,9 @@
+import gzip
 import io
 import json
 import zipfile
 from datetime import date, datetime
+from pathlib import Path
 
 import polars as pl
 import pytest
@@ -76,6 +78,17 @@ def test_the_largest_sheet_is_read_unless_one_is_named():
 def test_a_far_off_cell_does_not_exhaust_memory():
     book = workbook(s=[["a"], *[[]] * 900_000, [None] * 3_000 + [1]])
     assert refusal(book).code == "file_too_large"
+
+
+def test_a_wide_workbook_is_read():
+    book = workbook(s=[[f"x{i}" for i in range(800)], list(range(800))])
+    assert read(book)["x799"] == [799]
+
+
+def test_an_xls_workbook():
+    book = gzip.decompress(Path(__file__).with_name("sales.xls.gz").read_bytes())
+    assert sheet_of(book).layout.format == "xls"
+    assert read(book) == {"city": ["Köln", "Nice"], "size": [1 / 3, 80]}
 
 
 def test_unpacked_sizes_are_bounded():

@@ -74,6 +74,20 @@ def test_total_is_a_value_where_other_rows_have_it():
     assert read("brand,price\nTotal,2\nShell,3\nTotal,4\n")["price"] == [2, 3, 4]
 
 
+def test_a_longer_label_makes_a_total_only_among_numbers():
+    assert read("size,price\n1,2\n3,4\nTotal sales,6\n")["price"] == [2, 4]
+    assert read("film,price\nUp,2\nTotal Recall,6\n")["price"] == [2, 6]
+
+
+def test_rows_after_a_gap_are_still_data():
+    assert read("city,size\nAustin,1\n\nWaco,\n")["city"] == ["Austin", "Waco"]
+    assert read("size,city\n1,a\n\nask,b\n2,c\n")["city"] == ["a", "b", "c"]
+
+
+def test_comments_above_a_narrow_table():
+    assert read("# sales, 2024 on\nsize,price\n1,2\n") == {"size": [1], "price": [2]}
+
+
 def test_layout_and_row_numbers_count_the_rows_that_were_skipped():
     sheet = sheet_of(gzip.compress(b"Sales\n\nsize;price\n1;2\n\n3;4\n"))
     assert (sheet.layout.gzip, sheet.layout.delimiter, sheet.layout.skip_rows) == (True, ";", 2)
@@ -108,7 +122,7 @@ def test_row_names_from_r():
 
 
 def test_unquoted_commas_are_not_taken_for_row_names():
-    assert refusal("size,price\n76,5,100\n50,5,120\n81,2,130\n").code == "ragged_row"
+    assert refusal("size,price\n1,200,100\n2,500,120\n3,200,130\n").code == "ragged_row"
 
 
 def test_a_file_with_no_header_needs_names():
@@ -137,6 +151,7 @@ def test_one_column(cells, expected):
 
 def test_one_column_with_a_space_in_its_name():
     assert read("living area\n1200\n1300\n") == {"living area": [1200, 1300]}
+    assert read("home town\nNew York\nWaco\n") == {"home town": ["New York", "Waco"]}
 
 
 @pytest.mark.parametrize("bad", ["3,4", "3,4,5,6", '"3,4,5'])
@@ -145,6 +160,20 @@ def test_a_ragged_row_is_refused_by_its_line(bad, note):
     error = refusal(f'a,b,c\n1,2,{note}\n{bad}\n7,8,y\n"9",8,\n')
     assert error.code == "ragged_row"
     assert error.detail.startswith("Line 3 ")
+
+
+@pytest.mark.parametrize("delimiter", ",;\t ")
+def test_lines_too_long_to_sample_whole(delimiter):
+    mark = "," if delimiter == ";" else "."
+    rows = [
+        [f"x{i}" for i in range(600)],
+        *([f"{i * n}{mark}5" for i in range(600)] for n in (1, 7)),
+    ]
+    assert read("\n".join(map(delimiter.join, rows)))["x599"] == [599.5, 4193.5]
+
+
+def test_an_empty_row_under_the_header():
+    assert read(HEADER + "\n" + ROWS) == EXPECTED
 
 
 def test_inch_marks_are_not_quotes():
