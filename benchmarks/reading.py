@@ -1,6 +1,6 @@
 """Time the file reader against polars.read_csv on generated tables.
 
-python benchmarks/reading.py [WORD]   runs the cases whose name holds WORD, or all of them
+python -m benchmarks.reading [WORD]   runs the cases whose name holds WORD, or all of them
 """
 
 import io
