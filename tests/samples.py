@@ -39,6 +39,10 @@ def theta_of(model):
     return np.array([model["theta"]["intercept"], *model["theta"]["weights"].values()])
 
 
+def scores_of(validation):
+    return validation.model_dump(exclude={"ratio_study"})
+
+
 def sheet_of(table, options):
     return open_sheet(BytesIO(as_file(table)), options, max_bytes=1 << 30)
 

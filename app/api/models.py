@@ -7,7 +7,7 @@ from fastapi.concurrency import run_in_threadpool
 
 from app.api.bodies import ServiceOf, describe_body, describe_form, limited, upload
 from app.api.responses import as_json, created
-from app.api.schemas import Coefficients, ModelPage
+from app.api.schemas import Coefficients, Effects, ModelPage
 from app.model.coefficients import coefficient_table
 from app.model.model import Document, Model
 from app.model.summary import History, Summary
@@ -73,6 +73,12 @@ def read_coefficients(
 ) -> Response:
     """Each term's weight, standard error, p-value and confidence interval."""
     return as_json(Coefficients(coefficients=coefficient_table(model.line, model.moments, level)))
+
+
+@router.get("/{id}/effects", response_model=Effects)
+def read_effects(model: ModelOf) -> Response:
+    """Each feature's curve or levels, the strongest feature first."""
+    return as_json(Effects(effects=model.effects))
 
 
 @router.get("/{id}/export", response_model=Document)

@@ -5,7 +5,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from app.errors import Notice
 from app.features.asking import Value
 from app.model.coefficients import Coefficient
-from app.model.summary import Summary
+from app.model.summary import Effect, Summary
 from app.service.predictions import USUAL_LEVEL
 
 MOST_BATCH_ROWS = 100_000
@@ -84,3 +84,7 @@ class ModelPage(BaseModel):
 
 class Coefficients(BaseModel):
     coefficients: list[Coefficient]
+
+
+class Effects(BaseModel):
+    effects: list[Effect]

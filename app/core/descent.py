@@ -12,10 +12,11 @@ from dataclasses import dataclass
 from itertools import count
 
 import numpy as np
-from scipy.linalg import eigvalsh
+from scipy.linalg import blas, eigvalsh
 from scipy.sparse.linalg import eigsh
 
 from app.core.arrays import Floats
+from app.core.rank import cholesky, solve_factored
 
 Steps = Iterator[tuple[Floats, Floats]]
 
@@ -78,7 +79,7 @@ def conjugate_steps(gram: Floats, b: Floats, start: Floats) -> Steps:
         yield weights, gradient
         for step in range(len(b)):
             squared = gradient @ gradient
-            bend = gram @ direction
+            bend = blas.dsymv(1.0, gram.T, direction)
             curvature = direction @ bend
             if squared == 0 or curvature <= 0:
                 break
@@ -118,7 +119,7 @@ def proximal_steps(
 def normal_equation_steps(gram: Floats, b: Floats, start: Floats) -> Steps:
     """No descent at all: one jump to the solution of Gw = b."""
     yield start, gram @ start - b
-    weights = np.linalg.solve(gram, b)
+    weights = solve_factored(cholesky(gram.copy()), b)
     while True:
         yield weights, np.zeros_like(b)
 

@@ -4,15 +4,16 @@ The cost is  J = RSS/(2n) + alpha·(l1_ratio·‖w‖₁ + (1 − l1_ratio)·‖
 sees standardised weights unless `standardize` is off, and never the intercept.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 
 from app.core import descent
-from app.core.arrays import Floats, Mask
+from app.core.arrays import Floats, Mask, submatrix
 from app.core.moments import Moments
-from app.core.rank import find_basis
+from app.core.rank import cholesky, find_basis, solve_factored
 
 # Converged: the gradient has shrunk to this share of its length at zero weights.
 TOLERANCE = 1e-11
@@ -29,12 +30,16 @@ class UnstableRateError(ValueError):
 
 @dataclass(frozen=True, slots=True)
 class Method:
-    """What to minimise, and how. Given weights for `start` have the intercept first."""
+    """What to minimise, and how. Given weights for `start` have the intercept first.
+
+    `strengths` give each term a ridge of its own, in place of standardising.
+    """
 
     intercept: bool = True
     standardize: bool = True
     alpha: float = 0.0
     l1_ratio: float = 0.0
+    strengths: Floats | None = None
     normal_equation: bool = False
     learning_rate: float | None = None
     max_iterations: int = MAX_ITERATIONS
@@ -88,7 +93,7 @@ def pose(moments: Moments, method: Method, *, penalised: bool) -> Problem:
     gram = terms.correlation()
     kept = terms.sd > 0 if penalised else find_basis(gram).kept
     if not kept.all():
-        gram = gram[np.ix_(kept, kept)]
+        gram = submatrix(gram, kept)
     scale = terms.sd[kept]
     b = seen.cross[:-1, -1][kept] / seen.count / scale
     strength = penalty_scale(moments, method)[kept] / scale
@@ -98,6 +103,8 @@ def pose(moments: Moments, method: Method, *, penalised: bool) -> Problem:
 
 def penalty_scale(moments: Moments, method: Method) -> Floats:
     """What each weight is multiplied by before a penalty or a fixed rate acts on it."""
+    if method.strengths is not None:
+        return np.sqrt(method.strengths)
     sd = moments.sd[:-1]
     return np.where(sd > 0, sd, 1.0) if method.standardize else np.ones_like(sd)
 
@@ -118,6 +125,29 @@ def fit_stably(moments: Moments, method: Method) -> Fit:
         return fit(moments, replace(method, learning_rate=0.9 * error.largest_stable_rate))
 
 
+def refitter(moments: Moments, method: Method) -> Callable[[float, Floats], Floats]:
+    """The optimal theta for any target on these terms, given its mean and centred products."""
+    problem = pose(moments, method, penalised=method.alpha > 0)
+    l1, l2 = method.alpha * problem.l1, method.alpha * problem.l2
+    steepest = descent.largest_eigenvalue(problem.gram) if l1.any() else 0.0
+    factor = None if l1.any() else cholesky(problem.gram, l2)
+    latest = np.zeros_like(problem.b)
+
+    def refit(mean: float, products: Floats) -> Floats:
+        nonlocal latest
+        about_zero = 0 if method.intercept else mean * moments.mean[:-1]
+        b = (products / moments.count + about_zero)[problem.kept] / problem.scale
+        if factor is None:
+            steps = descent.proximal_steps(problem.gram, b, l1, l2, latest, steepest)
+            small = TOLERANCE * float(np.linalg.norm(b))
+            latest = descent.descend(steps, small, 0, MAX_ITERATIONS).weights
+        else:
+            latest = solve_factored(factor, b)
+        return replace(problem, target_mean=mean * method.intercept).theta(latest[None])[0]
+
+    return refit
+
+
 def mean_squared_error(moments: Moments, thetas: Floats) -> Floats:
     """The error of each row of `thetas` on the rows that the moments summarise."""
     signed = np.column_stack([thetas[:, 1:], np.full(len(thetas), -1.0)])
@@ -136,7 +166,10 @@ def _fit_with_chosen_steps(moments: Moments, problem: Problem, method: Method) -
     """Descend on the weights; from the first step on, the intercept is the best for them."""
     # Rescaled to a unit diagonal, so that a heavy ridge on one term does not slow the rest.
     stretch = np.sqrt(1 + method.alpha * problem.l2)
-    gram = problem.gram / np.outer(stretch, stretch) if method.alpha else problem.gram
+    gram = problem.gram
+    if method.alpha:
+        gram /= stretch
+        gram /= stretch[:, None]
     np.fill_diagonal(gram, 1)
     b, l1 = problem.b / stretch, method.alpha * problem.l1 / stretch
     first = _starting_theta(moments, method, problem.kept)

@@ -24,33 +24,40 @@ class Reduced:
 
 
 def reduce_to(
-    known: Mask, theta: Floats, terms: Moments, *, intercept: bool, ridge: float = 0.0
+    known: Mask,
+    theta: Floats,
+    terms: Moments,
+    *,
+    intercept: bool,
+    ridge: Floats | float = 0.0,
+    with_root: bool = True,
 ) -> Reduced:
     """Replace each unknown term by its best linear guess from the known ones.
 
-    For least squares this is the fit on the known terms alone. `ridge` steadies the guess
-    where there are too few rows to learn it outright.
+    For least squares this is the fit on the known terms alone. `ridge`, a share of each known
+    term's variance, steadies the guess where there are too few rows to learn it outright.
     """
     seen = terms if intercept else terms.about_zero()
     given = seen.select(known)
     correlation = given.correlation()
     correlation[np.diag_indices_from(correlation)] *= 1 + ridge
     basis = find_basis(correlation)
-    whitener = np.zeros((len(known), basis.rank))
-    whitener[known] = basis.whitener(given.sd * np.sqrt(given.count))
+    lengths = given.sd * np.sqrt(given.count)
+    used = np.flatnonzero(known)[basis.kept]
 
     missing = np.where(known, 0.0, theta[1:])
     shared = seen.cross @ missing
-    explained = shared @ whitener
-    weights = theta[1:] - missing + whitener @ explained
+    explained = basis.solve(shared[used] / lengths[basis.kept])
+    weights = theta[1:] - missing
+    weights[used] += basis.solve(explained, transposed=True) / lengths[basis.kept]
     offset = theta[0] + seen.mean @ (theta[1:] - weights)
     added = max(float(missing @ shared - explained @ explained), 0.0) / seen.count
 
-    root = np.vstack([-seen.mean @ whitener, whitener])
-    if intercept:
-        of_mean = np.zeros((len(root), 1))
-        of_mean[0] = 1 / np.sqrt(seen.count)
-        root = np.hstack([of_mean, root])
+    root = np.zeros((1 + len(known), intercept + basis.rank if with_root else 0))
+    if with_root:
+        root[1:, int(intercept) :][known] = basis.whitener(lengths)
+        root[0] = -seen.mean @ root[1:]
+        root[0, : int(intercept)] = 1 / np.sqrt(seen.count)
     return Reduced(np.append(offset, weights), added, root)
 
 

@@ -1,6 +1,7 @@
 """A design matrix that never spells out its one-hot columns."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
@@ -11,7 +12,7 @@ from app.core.arrays import Floats, Ints
 GATHER_LIMIT = 20_000
 
 
-@dataclass(slots=True)
+@dataclass
 class Matrix:
     """n rows of `width` terms, stored term by term.
 
@@ -37,26 +38,21 @@ class Matrix:
         elif self.index.size * weights.shape[1] <= GATHER_LIMIT:
             product += (self.value.T[:, None] @ weights[self.index.T])[:, 0]
         else:
-            product += self.slots() @ weights
+            product += self.slots @ weights
         return product
 
     def transposed_times(self, per_row: Floats) -> Floats:
-        """Xᵀ·r, in the precision of r."""
-        total = np.zeros(self.width, per_row.dtype)
+        """Xᵀ·r, for one vector (n) or several (n × m), in the precision of r."""
+        total = np.zeros((self.width, *per_row.shape[1:]), per_row.dtype)
         total[: len(self.dense)] = self.dense @ per_row
-        np.add.at(total, self.index, self.value * per_row)
-        return total
+        return total + self.slots.T @ per_row if self.index.size else total
 
+    @cached_property
     def slots(self) -> sparse.csr_array:
         """The terms held in slots, as an n × width matrix that is zero on the dense terms."""
         slots, rows = self.index.shape
         starts = np.arange(rows + 1, dtype=self.index.dtype) * slots
-        parts = (self.value.T.ravel(), self.index.T.ravel(), starts)
-        return sparse.csr_array(parts, shape=(rows, self.width))
-
-    def to_array(self) -> Floats:
-        """Every term spelt out (width × n): for a handful of rows."""
-        array = np.zeros((self.width, self.dense.shape[1]))
-        array[: len(self.dense)] = self.dense
-        np.add.at(array, (self.index, np.arange(array.shape[1])), self.value)
-        return array
+        parts = (self.value.T.flatten(), self.index.T.flatten(), starts)
+        matrix = sparse.csr_array(parts, shape=(rows, self.width))
+        matrix.eliminate_zeros()
+        return matrix

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import reduce
-from operator import add
 from typing import Self
 
 import numpy as np
+from scipy import sparse
+from scipy.linalg import blas
 
-from app.core.arrays import Floats, Ints, Mask
+from app.core.arrays import Floats, Ints, Mask, submatrix
 from app.core.matrix import Matrix
 
 # A spread this small beside the mean is the rounding of that mean, not variation.
@@ -41,11 +41,11 @@ class Moments:
         if dense == matrix.width:
             return cls(count, dense_mean, centred @ centred.T)
 
-        slots = matrix.slots()
-        slots.resize(count, matrix.width + 1)
+        held = matrix.slots
+        slots = sparse.csr_array((held.data, held.indices, held.indptr), (count, matrix.width + 1))
         sums = slots.sum(axis=0)
-        cross = (slots.T @ slots).toarray()
-        cross -= np.outer(sums, sums) / count
+        cross = (slots.T @ slots).toarray(order="C")
+        blas.dger(-1.0, sums, sums / count, a=cross.T, overwrite_a=True)
         # The centred columns sum to zero, so their products with the slots need no centring.
         beside = slots.T @ centred.T
         at = np.append(np.arange(dense), matrix.width)
@@ -57,17 +57,16 @@ class Moments:
         return cls(count, mean, cross)
 
     def __add__(self, other: "Moments") -> "Moments":
-        """The moments of both sets of rows (Chan, Golub and LeVeque's update)."""
-        count = self.count + other.count
-        shift = other.mean - self.mean
-        lever = shift * np.sqrt(self.count * other.count / count)
-        cross = np.outer(lever, lever)
-        cross += self.cross
-        cross += other.cross
-        return Moments(count, self.mean + shift * (other.count / count), cross)
+        return merge([self, other])
+
+    def with_target(self, mean: float, products: Floats, spread: float) -> "Moments":
+        """The same terms with another target: its mean, and its centred products and squares."""
+        cross = self.cross.copy()
+        cross[-1] = cross[:, -1] = np.append(products, spread)
+        return Moments(self.count, np.append(self.mean[:-1], mean), cross)
 
     def select(self, columns: Ints | Mask) -> "Moments":
-        return Moments(self.count, self.mean[columns], self.cross[np.ix_(columns, columns)])
+        return Moments(self.count, self.mean[columns], submatrix(self.cross, columns))
 
     def without_target(self) -> "Moments":
         return Moments(self.count, self.mean[:-1], self.cross[:-1, :-1])
@@ -87,8 +86,22 @@ class Moments:
         """Correlations; a constant column has none, even with itself."""
         sd = self.sd
         inverse = np.divide(1 / np.sqrt(self.count), sd, out=np.zeros_like(sd), where=sd > 0)
-        return self.cross * inverse * inverse[:, None]
+        correlation = self.cross * inverse
+        correlation *= inverse[:, None]
+        return correlation
 
 
 def merge(parts: Iterable[Moments]) -> Moments:
-    return reduce(add, parts)
+    """The moments of all the rows: the parts' own products, and those of the parts' means."""
+    first, *others = parts = list(parts)
+    if not others:
+        return first
+    counts = np.array([part.count for part in parts])
+    # Measured from one part's mean, so that a constant column stays exactly constant.
+    shifts = np.array([part.mean - first.mean for part in parts])
+    shift = counts @ shifts / counts.sum()
+    levers = (shifts - shift) * np.sqrt(counts)[:, None]
+    cross = levers.T.copy() @ levers
+    for part in parts:
+        cross += part.cross
+    return Moments(float(counts.sum()), first.mean + shift, cross)

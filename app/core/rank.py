@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import lapack, solve_triangular
+from scipy.linalg import blas, lapack, solve_triangular
 
 from app.core.arrays import Floats, Mask
 
@@ -28,6 +28,10 @@ class Basis:
         """The smallest share of a kept term's variance that earlier terms do not explain."""
         return float(np.min(self.factor.diagonal(), initial=1.0) ** 2)
 
+    def solve(self, right: Floats, *, transposed: bool = False) -> Floats:
+        """factor⁻¹·right, or factor⁻ᵀ·right."""
+        return solve_triangular(self.factor, right, int(transposed), lower=True, check_finite=False)
+
     def whitener(self, lengths: Floats) -> Floats:
         """W (terms × rank) with W·Wᵀ the inverse cross-product matrix of the kept terms.
 
@@ -46,7 +50,7 @@ def find_basis(correlation: Floats) -> Basis:
     Order decides, not pivoting, so the table and its folds drop the same one of two twins.
     """
     size = len(correlation)
-    factor, failed = lapack.dpotrf(correlation, lower=True)
+    factor, failed = lapack.dpotrf(correlation.T, lower=True)
     if not failed and (factor.diagonal() ** 2 > REDUNDANT).all():
         return Basis(np.ones(size, bool), factor)
     if size == 1:
@@ -55,7 +59,7 @@ def find_basis(correlation: Floats) -> Basis:
     half = size // 2
     first = find_basis(correlation[:half, :half])
     shared = correlation[:half, half:][first.kept]
-    explained = solve_triangular(first.factor, shared, lower=True, check_finite=False)
+    explained = first.solve(shared)
     second = find_basis(correlation[half:, half:] - explained.T @ explained)
 
     factor = np.zeros((first.rank + second.rank,) * 2)
@@ -63,3 +67,20 @@ def find_basis(correlation: Floats) -> Basis:
     factor[first.rank :, : first.rank] = explained.T[second.kept]
     factor[first.rank :, first.rank :] = second.factor
     return Basis(np.concatenate([first.kept, second.kept]), factor)
+
+
+def cholesky(matrix: Floats, added_diagonal: Floats | float = 0.0) -> Floats:
+    """The lower factor of a symmetric matrix plus a diagonal. It overwrites the matrix."""
+    matrix[np.diag_indices_from(matrix)] += added_diagonal
+    # The transpose is the same matrix, in the order in which LAPACK needs no copy.
+    factor, failed = lapack.dpotrf(matrix.T, lower=True, overwrite_a=True)
+    if failed:
+        raise np.linalg.LinAlgError("the matrix is not positive definite")
+    return factor
+
+
+def solve_factored(factor: Floats, right: Floats) -> Floats:
+    """Solve L·Lᵀ·x = right. LAPACK's own routine is several times slower for one vector."""
+    if not len(right):
+        return right
+    return blas.dtrsv(factor, blas.dtrsv(factor, right, lower=True), lower=True, trans=True)

@@ -38,7 +38,7 @@ class Asker:
         """One row. An empty value is left out."""
         design = self._design
         count = len(design.measures)
-        measures, codes = [LEFT_OUT] * count, [NO_LEVEL] * len(design.categories)
+        measures, codes = [LEFT_OUT] * count, [NO_LEVEL] * design.code_count
         notices = []
         given = set()
         for name, text in pairs:
@@ -55,8 +55,8 @@ class Asker:
                     raise _unreadable(name, text, str(reason)) from None
             else:
                 category = design.categories[at - count]
-                codes[at - count] = category.code(text)
-                if codes[at - count] == NO_LEVEL:
+                found = codes[design.code_lines[at - count]] = category.codes(text)
+                if found[0] == NO_LEVEL:
                     notices.append(_unseen(category, text))
         rows = Rows(np.array(measures)[:, None], np.array(codes, np.int32)[:, None])
         return Question(rows, {0: notices} if notices else {})
@@ -112,7 +112,7 @@ class Asker:
     def _nothing_known(self, count: int) -> Rows:
         return Rows(
             np.full((len(self._design.measures), count), LEFT_OUT),
-            np.full((len(self._design.categories), count), NO_LEVEL, np.int32),
+            np.full((self._design.code_count, count), NO_LEVEL, np.int32),
         )
 
     def _read_values(self, question: Question, at: int, values: list[Value], where: Ints) -> None:
@@ -134,11 +134,11 @@ class Asker:
     ) -> None:
         """Give row `where[i]` the level `labels[picks[i]]` of category number `at`."""
         category = self._design.categories[at]
-        lookup = np.array([category.code(label) for label in labels], np.int32)
-        question.rows.codes[at, where] = lookup[picks]
+        lookup = np.array([category.codes(label) for label in labels], np.int32).T
+        question.rows.codes[self._design.code_lines[at], where] = lookup[:, picks]
         unseen = {
             pick: _unseen(category, label)
-            for pick in np.flatnonzero(lookup == NO_LEVEL).tolist()
+            for pick in np.flatnonzero(lookup[0] == NO_LEVEL).tolist()
             if (label := labels[pick]) is not None and level_key(label)
         }
         if unseen:

@@ -9,8 +9,11 @@ from scipy import sparse
 from app.core.arrays import Floats, Mask
 from app.core.matrix import Matrix
 from app.errors import InvalidInputError
-from app.features.kinds import Category, Date, Feature, Number
+from app.features.curves import Curves, Scores
+from app.features.grids import Grids
+from app.features.kinds import Category, Date, Feature, Number, code_lines
 from app.features.rows import Rows
+from app.features.shapes import Shapes
 from app.features.terms import Blanks, Levels, Powers, per_feature
 
 MAX_DEGREE = 10
@@ -19,22 +22,40 @@ MAX_TERMS = 5000
 
 
 class Design:
-    """`features` are numbers, then dates, then categories: the order of `Rows`."""
+    """`features` are numbers, then dates, then categories: the order of `Rows`.
 
-    def __init__(self, features: Sequence[Feature], degree: int = 1) -> None:
-        self.degree = degree
+    A plain design has powers of the numbers and an indicator for each level. One with `shapes`
+    has grids for its levels, and with degree 0 no powers.
+    """
+
+    def __init__(
+        self, features: Sequence[Feature], degree: int = 1, shapes: Shapes | None = None
+    ) -> None:
+        self.degree, self.shapes = degree, shapes
         self.numbers = [feature for feature in features if isinstance(feature, Number)]
         self.dates = [feature for feature in features if isinstance(feature, Date)]
         self.categories = [feature for feature in features if isinstance(feature, Category)]
         self.measures: list[Number | Date] = [*self.numbers, *self.dates]
         self.features: list[Feature] = [*self.measures, *self.categories]
+        self.code_lines = code_lines(self.categories)
+        self.code_count = sum(category.width for category in self.categories)
 
         self._means = per_feature([measure.mean for measure in self.measures])
+        self._last_days = per_feature([date.highest for date in self.dates])
         self._powers = Powers(self.numbers, self.dates, degree)
         self._blanks = Blanks(self.measures)
-        dense = self._powers.terms + self._blanks.terms
-        self._levels = Levels(self.categories, len(dense))
-        self.terms = dense + self._levels.terms
+        self.terms = self._powers.terms + self._blanks.terms
+        if shapes is None:
+            self._levels = Levels(self.categories, len(self.terms))
+            self.terms += self._levels.terms
+        else:
+            self.scores = Scores(shapes.scores, self.measures)
+            self._curves = Curves(shapes, self.scores, self.measures)
+            self.terms += self._curves.terms
+            self._grids = Grids(
+                shapes.grids, self.scores, self.measures, self.categories, len(self.terms)
+            )
+            self.terms += self._grids.terms
         if len(self.terms) > MAX_TERMS:
             raise InvalidInputError(
                 "too_many_terms",
@@ -44,14 +65,33 @@ class Design:
 
     def encode(self, rows: Rows) -> Matrix:
         """The terms of the rows. Those of a feature that was left out are finite, and no more."""
-        present = np.isfinite(rows.measures)
-        filled = rows.measures if present.all() else np.where(present, rows.measures, self._means)
-        dense = self._powers.encode(filled)
+        filled = self.fill(rows)
+        dense = [self._powers.encode(filled)] if self.degree else []
         if self._blanks.terms:
-            dense = np.concatenate([dense, self._blanks.encode(rows.measures)])
-        if not self.categories:
-            return Matrix(dense, rows.codes, dense[:0], len(self.terms))
-        return Matrix(dense, *self._levels.encode(rows.codes), len(self.terms))
+            dense.append(self._blanks.encode(rows.measures))
+        if self.shapes:
+            scores = self.scores.encode(filled)
+            dense += self._curves.encode(filled, scores)
+            index, value = self._grids.encode(rows, filled, scores)
+        elif self.categories:
+            index, value = self._levels.encode(rows.codes)
+        else:
+            index, value = rows.codes, filled[:0]
+        stacked = np.concatenate(dense) if len(dense) > 1 else dense[0]
+        return Matrix(stacked, index, value, len(self.terms))
+
+    def fill(self, rows: Rows) -> Floats:
+        """The measures with the mean for each gap, and no date past the last one in training.
+
+        Time stands still after that day, because the past says little about the trend to come.
+        """
+        present = np.isfinite(rows.measures)
+        if present.all() and not self.dates:
+            return rows.measures
+        filled = np.where(present, rows.measures, self._means)
+        days = filled[len(self.numbers) :]
+        np.minimum(days, self._last_days, out=days)
+        return filled
 
     def in_file_units(self, theta: Floats) -> Floats:
         """Theta (1 + terms × any) as it applies to the values in the file."""
@@ -59,9 +99,12 @@ class Design:
 
     def without(self, names: Collection[str]) -> tuple["Design", Mask]:
         """The design less some features, and which of these terms it keeps."""
+        if not names:
+            return self, np.ones(len(self.terms), bool)
         staying = np.array([feature.name not in names for feature in self.features])
         features = [feature for feature in self.features if feature.name not in names]
-        return Design(features, self.degree), self.terms_made_from(staying)
+        shapes = self.shapes and self.shapes.without(names)
+        return Design(features, self.degree, shapes), self.terms_made_from(staying)
 
     def terms_made_from(self, features: Mask) -> Mask:
         """The terms that need no feature but these."""
@@ -80,7 +123,7 @@ class Design:
     def term_names(self) -> list[str]:
         """Unique, even if a column is itself called `size^2`."""
         names: dict[str, None] = {}
-        for name, _ in self.terms:
+        for name in (term.name for term in self.terms):
             while name in names:
                 name += "'"
             names[name] = None

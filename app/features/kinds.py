@@ -1,7 +1,9 @@
 """What a model remembers about each column it uses."""
 
+from collections.abc import Sequence
 from datetime import date, timedelta
 from functools import cached_property
+from itertools import accumulate, pairwise
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -9,6 +11,8 @@ from pydantic import BaseModel, ConfigDict, Field
 from app.features.rows import NO_LEVEL
 from app.tables import CategoryFormat, DateFormat, NumberFormat, level_key
 
+LEADING_WORDS = 3
+OTHER_WORDS = 8
 EPOCH = date(1970, 1, 1)
 Day = Annotated[float, Field(ge=(date.min - EPOCH).days, le=(date.max - EPOCH).days)]
 
@@ -51,7 +55,8 @@ class Date(Measure):
 class Category(Frozen):
     """`levels` have an effect of their own, measured from the first. `pooled` ones share one.
 
-    A blank is the level "".
+    A blank is the level "". Text such as a car's name also has `phrases` that it may start
+    with and `words` that it may hold, so that a name never seen whole still says something.
     """
 
     type: Literal["category"] = "category"
@@ -59,22 +64,59 @@ class Category(Frozen):
     format: CategoryFormat = CategoryFormat()
     levels: tuple[str, ...] = Field(min_length=1)
     pooled: tuple[str, ...] = ()
+    phrases: tuple[str, ...] = ()
+    words: tuple[str, ...] = ()
 
-    def code(self, value: str | int | float | bool | None) -> int:
-        return self._codes.get("" if value is None else level_key(value), NO_LEVEL)
+    @property
+    def width(self) -> int:
+        """How many codes a value has."""
+        return 1 + LEADING_WORDS + OTHER_WORDS if self.phrases else 1
 
-    @cached_property
-    def _codes(self) -> dict[str, int]:
-        pooled = dict.fromkeys(map(level_key, self.pooled), len(self.levels))
-        return pooled | {level_key(level): code for code, level in enumerate(self.levels)}
+    def codes(self, value: str | int | float | bool | None) -> list[int]:
+        """The value's level; then, for text, its leading phrases and its words."""
+        key = "" if value is None else level_key(value)
+        level = self._levels.get(key, NO_LEVEL)
+        if not self.phrases:
+            return [level]
+        starts = [self._phrases.get(phrase, NO_LEVEL) for phrase in leading_phrases(key)]
+        held = [self._words[word] for word in dict.fromkeys(key.split()) if word in self._words]
+        if level == NO_LEVEL and (held or max(starts) != NO_LEVEL):
+            level = len(self.levels)
+        return [level, *starts, *held, *[NO_LEVEL] * OTHER_WORDS][: self.width]
 
     @property
     def level_names(self) -> list[str]:
-        """What to call each code."""
-        return [level or "(blank)" for level in self.levels] + ["(other)"] * bool(self.pooled)
+        """What to call each level's code."""
+        has_others = bool(self.pooled or self.phrases)
+        return [level or "(blank)" for level in self.levels] + ["(other)"] * has_others
+
+    @cached_property
+    def _levels(self) -> dict[str, int]:
+        pooled = dict.fromkeys(map(level_key, self.pooled), len(self.levels))
+        return pooled | {level_key(level): code for code, level in enumerate(self.levels)}
+
+    @cached_property
+    def _phrases(self) -> dict[str, int]:
+        return {phrase: code for code, phrase in enumerate(self.phrases)}
+
+    @cached_property
+    def _words(self) -> dict[str, int]:
+        return {word: code for code, word in enumerate(self.words)}
 
 
 Feature = Annotated[Number | Date | Category, Field(discriminator="type")]
+
+
+def leading_phrases(key: str) -> list[str]:
+    """The first word, the first two, and so on; empty where the text has too few."""
+    words = key.split()
+    return [" ".join(words[:n]) if n <= len(words) else "" for n in range(1, LEADING_WORDS + 1)]
+
+
+def code_lines(categories: Sequence[Category]) -> list[slice]:
+    """Where each category's codes are among the lines of `Rows.codes`."""
+    ends = accumulate((category.width for category in categories), initial=0)
+    return [slice(start, stop) for start, stop in pairwise(ends)]
 
 
 def iso_date(days: float) -> str:

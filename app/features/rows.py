@@ -11,7 +11,7 @@ NO_LEVEL = -1
 
 @dataclass(slots=True)
 class Rows:
-    """`measures` (numbers, then dates) and category `codes`: a line per feature, n rows long."""
+    """`measures` (numbers, then dates) and category `codes`: lines that are n rows long."""
 
     measures: Floats
     codes: Ints

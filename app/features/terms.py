@@ -2,7 +2,7 @@
 so that one row of eighty features is as cheap to encode as it can be.
 """
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from math import comb
 from typing import NamedTuple
 
@@ -10,13 +10,19 @@ import numpy as np
 
 from app.core.arrays import Floats, Ints
 from app.features.kinds import Category, Date, Measure, Number
+from app.features.shapes import Part
 
 
 class Term(NamedTuple):
-    """A column of the design, and the features it is made from."""
+    """A column of the design, and the features it is made from.
+
+    In an automatic design, terms of the same `part` and `group` share one penalty.
+    """
 
     name: str
     sources: tuple[str, ...]
+    part: Part = "line"
+    group: Hashable = None
 
 
 def per_feature(values: Sequence[float]) -> Floats:
@@ -25,28 +31,21 @@ def per_feature(values: Sequence[float]) -> Floats:
 
 
 class Powers:
-    """Each number, and its powers up to `degree`; then each date, as a trend.
-
-    The trend is held flat after the last training date: the past says little about it.
-    """
+    """Each number, and its powers up to `degree`; then each date, as a trend."""
 
     def __init__(self, numbers: Sequence[Number], dates: Sequence[Date], degree: int) -> None:
         measures: list[Measure] = [*numbers, *dates]
         self._numbers, self._degree = len(numbers), degree
         self._centres = per_feature([measure.centre for measure in measures])
-        self._last_days = per_feature([date.highest - date.centre for date in dates])
-        self._degrees = [degree] * len(numbers) + [1] * len(dates)
+        self._degrees = [degree] * len(numbers) + [min(degree, 1)] * len(dates)
         self.terms = [
-            Term(measure.name if power == 1 else f"{measure.name}^{power}", (measure.name,))
-            for measure, highest in zip(measures, self._degrees, strict=True)
+            Term(name if power == 1 else f"{name}^{power}", (name,), "line", (name, power))
+            for name, highest in zip((each.name for each in measures), self._degrees, strict=True)
             for power in range(1, highest + 1)
         ]
 
     def encode(self, filled: Floats) -> Floats:
         centred = filled - self._centres
-        if len(self._last_days):
-            days = centred[self._numbers :]
-            np.minimum(days, self._last_days, out=days)
         if self._degree == 1:
             return centred
         powers = np.repeat(centred[: self._numbers, None], self._degree, axis=1).cumprod(axis=1)
@@ -76,7 +75,7 @@ class Blanks:
     def __init__(self, measures: Sequence[Measure]) -> None:
         self._at = np.flatnonzero([measure.has_blanks for measure in measures])
         names = [measure.name for measure in measures if measure.has_blanks]
-        self.terms = [Term(f"{name}=(blank)", (name,)) for name in names]
+        self.terms = [Term(f"{name}=(blank)", (name,), "line", (name, None)) for name in names]
 
     def encode(self, measures: Floats) -> Floats:
         return np.isnan(measures[self._at])

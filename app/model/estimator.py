@@ -13,9 +13,6 @@ from app.errors import Notice, listing
 from app.model.intervals import calibrated_half_width, student_quantile
 from app.model.line import Line
 
-# Leverage takes a number per row and parameter; this many are held at once.
-CELLS = 1 << 19
-
 
 class Estimator:
     """Estimates and intervals, on the scale of the fit, for rows that know the same features."""
@@ -28,14 +25,16 @@ class Estimator:
         self._root: Floats = np.empty((len(self.theta), 0))
         terms = line.design.terms_made_from(known)
         if self._student or not terms.all():
-            # Past half as many terms as rows, a penalised model's covariance is mostly noise.
-            crowding = 0.0 if line.least_squares else max(terms.sum() / line.rows - 0.5, 0.0)
             reduced = reduce_to(
-                terms, self.theta, moments, intercept=line.fit_intercept, ridge=crowding
+                terms,
+                self.theta,
+                moments,
+                intercept=line.fit_intercept,
+                ridge=self._ridge(terms),
+                with_root=self._student,
             )
             self.theta, self.added_variance = reduced.theta, reduced.added_variance
-            if self._student:
-                self._root = reduced.root
+            self._root = reduced.root
         self._freedom = line.rows - self._root.shape[1]
         self._last_width = (0.0, 0.0)
         self.notices = tuple(self._cautions())
@@ -53,13 +52,7 @@ class Estimator:
         if level != last_level:
             width = self._base_width(level)
             self._last_width = level, width
-        if not self._student:
-            return width
-        count, step = matrix.dense.shape[1], max(CELLS // len(self._root), 1)
-        if count <= step:
-            return width * self._stretch(matrix)
-        pieces = (matrix.take(slice(at, at + step)) for at in range(0, count, step))
-        return width * np.concatenate([self._stretch(piece) for piece in pieces])
+        return width * self._stretch(matrix) if self._student else width
 
     def contributions(self, matrix: Matrix) -> Floats:
         """What each feature adds to the `baseline` (rows × features)."""
@@ -67,7 +60,7 @@ class Estimator:
         weighted = self._weighted_shares
         total = matrix.dense.T @ weighted[: len(matrix.dense)]
         if matrix.index.size:
-            total = total + (matrix.slots() @ weighted).toarray()
+            total = total + (matrix.slots @ weighted).toarray()
         return np.reshape(total, (count, -1)) - self._moments.mean @ weighted
 
     @cached_property
@@ -78,6 +71,16 @@ class Estimator:
     @cached_property
     def _weighted_shares(self) -> sparse.csr_array:
         return self._line.design.shares.multiply(self.theta[1:, None]).tocsr()
+
+    def _ridge(self, known: Mask) -> Floats | float:
+        """How far to distrust the covariance of the known terms when guessing the others."""
+        line = self._line
+        if line.strengths:
+            return np.array(line.strengths)[known] / self._moments.cross.diagonal()[known].clip(
+                1e-9
+            )
+        # Past half as many terms as rows, a penalised model's covariance is mostly noise.
+        return 0.0 if line.least_squares else max(known.sum() / line.rows - 0.5, 0.0)
 
     def _base_width(self, level: float) -> float:
         line = self._line

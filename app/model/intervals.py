@@ -17,12 +17,12 @@ def student_quantile(level: float, freedom: int) -> float:
     return float(-stdtrit(freedom, (1 - level) / 2))
 
 
-def error_quantiles(errors: Floats) -> tuple[float, ...]:
+def error_quantiles(sizes: Floats) -> tuple[float, ...]:
     """Thin the sizes of out-of-fold errors to order statistics at even probabilities.
 
     A new error is below the k-th smallest of n with probability k/(n+1).
     """
-    sizes = np.sort(np.abs(errors))
+    sizes = np.sort(sizes)
     stored = min(len(sizes), STORED_QUANTILES)
     ranks = -(-np.arange(1, stored + 1) * (len(sizes) + 1) // (stored + 1))
     return tuple(sizes[ranks - 1].tolist())

@@ -7,6 +7,7 @@ from pydantic import Field, NonNegativeFloat, model_validator
 
 from app.features.design import MAX_DEGREE, MAX_TERMS, Design
 from app.features.kinds import Feature, Frozen
+from app.features.shapes import Shapes
 from app.tables import NumberFormat, name_key
 
 
@@ -14,7 +15,8 @@ class Line(Frozen):
     """A fitted line on the design's own, centred terms."""
 
     features: tuple[Feature, ...] = Field(min_length=1, max_length=MAX_TERMS)
-    degree: int = Field(ge=1, le=MAX_DEGREE)
+    degree: int = Field(ge=0, le=MAX_DEGREE)
+    shapes: Shapes | None
     target_format: NumberFormat
     log_target: bool
     allow_negative: bool
@@ -22,6 +24,7 @@ class Line(Frozen):
     theta: tuple[float, ...] = Field(description="The intercept, then a weight for each term.")
     kept: tuple[bool, ...] = Field(description="False for terms that were redundant.")
     term_means: tuple[float, ...]
+    strengths: tuple[NonNegativeFloat, ...] = Field(description="Each term's own ridge, if any.")
     rows: int = Field(ge=1, le=2**53)
     rss: NonNegativeFloat = Field(description="On the scale of the fit: log price, if logged.")
     least_squares: bool = Field(description="Whether theta is the unpenalised optimum.")
@@ -33,13 +36,22 @@ class Line(Frozen):
 
     @cached_property
     def design(self) -> Design:
-        return Design(self.features, self.degree)
+        return Design(self.features, self.degree, self.shapes)
 
     @model_validator(mode="after")
     def _fits_its_design(self) -> Self:
         if len({name_key(feature.name) for feature in self.features}) < len(self.features):
             raise ValueError("two features have the same name")
-        terms = len(self.design.terms)
+        if not self.shapes and (
+            not self.degree or any(getattr(f, "phrases", ()) for f in self.features)
+        ):
+            raise ValueError("only a design with shapes can have phrases, or no degree")
+        try:
+            terms = len(self.design.terms)
+        except LookupError:
+            raise ValueError("the shapes do not fit the features") from None
+        if len(self.strengths) not in (0, terms):
+            raise ValueError(f"strengths must cover the design's {terms} terms, or none")
         if not terms or {len(self.theta) - 1, len(self.kept), len(self.term_means)} != {terms}:
             raise ValueError(f"theta, kept and term_means must cover the design's {terms} terms")
         if sorted(self.error_quantiles) != list(self.error_quantiles):

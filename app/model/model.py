@@ -14,9 +14,10 @@ from app.core.moments import Moments
 from app.features.asking import Asker
 from app.features.kinds import Frozen
 from app.model.coefficients import readable_theta
+from app.model.effects import effects
 from app.model.line import Line
 from app.model.pricing import Pricer
-from app.model.summary import History, Summary
+from app.model.summary import Effect, History, Portrait, Summary
 
 FORMAT_VERSION: Final = 1
 
@@ -31,6 +32,7 @@ class Document(Frozen):
     summary: Summary
     line: Line
     history: History
+    portrait: Portrait
     covariance: bytes = Field(
         description="The terms' centred cross-products: the lower triangle, row by row, as "
         "little-endian doubles."
@@ -61,20 +63,25 @@ class Model:
     summary: Summary
     line: Line
     history: History
+    portrait: Portrait
     cross: Floats
 
     @classmethod
-    def unpack(cls, summary: Summary, line: Line, history: History, covariance: bytes) -> Self:
+    def unpack(
+        cls, summary: Summary, line: Line, history: History, portrait: Portrait, covariance: bytes
+    ) -> Self:
         lower = np.tri(len(line.kept), dtype=bool)
         cross = np.empty(lower.shape)
         cross[lower] = cross.T[lower] = np.frombuffer(covariance, "<f8")
-        return cls(summary, line, history, cross)
+        return cls(summary, line, history, portrait, cross)
 
     @classmethod
     def from_document(cls, document: Document) -> Self:
         """The document's model, under a new id."""
         summary = document.summary.model_copy(update=new_identity())
-        return cls.unpack(summary, document.line, document.history, document.covariance)
+        return cls.unpack(
+            summary, document.line, document.history, document.portrait, document.covariance
+        )
 
     def to_document(self) -> Document:
         return Document(
@@ -83,6 +90,7 @@ class Model:
             summary=self.summary,
             line=self.line,
             history=self.history,
+            portrait=self.portrait,
             covariance=self.packed_covariance(),
         )
 
@@ -99,6 +107,10 @@ class Model:
     @cached_property
     def moments(self) -> Moments:
         return Moments(self.line.rows, np.array(self.line.term_means), self.cross)
+
+    @cached_property
+    def effects(self) -> list[Effect]:
+        return self.portrait.effects or effects(self.line, self.cross)
 
     @cached_property
     def asker(self) -> Asker:

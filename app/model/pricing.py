@@ -20,6 +20,8 @@ from app.model.line import Line
 NOTHING_KNOWN = "no_known_feature"
 # A model's estimators may take the room of this many covariance matrices, or a megabyte.
 ESTIMATOR_ROOM = 4
+# Rows are encoded in runs of about this many terms, which stay in the processor's cache.
+RUN_CELLS = 1 << 19
 
 
 class WouldBlockError(Exception):
@@ -55,6 +57,8 @@ class Pricer:
         self._has_blanks = per_feature([measure.has_blanks for measure in design.measures]) > 0
         self._usual_low = per_feature([measure.usual[0] for measure in design.measures])
         self._usual_high = per_feature([measure.usual[1] for measure in design.measures])
+        self._level_lines = np.array([lines.start for lines in design.code_lines], dtype=np.intp)
+        self._run = max(RUN_CELLS // len(line.theta), 256)
         self._last_days = per_feature([date.highest for date in design.dates])
 
     @np.errstate(all="ignore")
@@ -68,9 +72,9 @@ class Pricer:
         estimate, half, added, baseline = np.zeros((4, count))
         contributions = np.empty((count, len(known))) if explain else None
 
-        for pattern, at in _patterns(known):
+        for pattern, at in _patterns(known, self._run):
             estimator = self._estimator(pattern, may_block)
-            matrix = self._design.encode(rows if isinstance(at, slice) else rows.take(at))
+            matrix = self._design.encode(rows.take(at) if count > 1 else rows)
             estimate[at] = estimator.estimate(matrix)
             half[at] = estimator.half_widths(matrix, level)
             added[at] = estimator.added_variance
@@ -80,7 +84,7 @@ class Pricer:
                     estimator.contributions(matrix),
                 )
             if isinstance(at, slice):
-                notices = [estimator.notices] * count
+                notices[at] = [estimator.notices] * (at.stop - at.start)
             elif estimator.notices:
                 for row in at.tolist():
                     notices[row] = estimator.notices
@@ -109,7 +113,7 @@ class Pricer:
         measures = rows.measures
         known = np.isfinite(measures)
         if self._design.categories:
-            known = np.concatenate([known, rows.codes != NO_LEVEL])
+            known = np.concatenate([known, rows.codes[self._level_lines] != NO_LEVEL])
         dates = slice(len(self._design.numbers), len(measures))
         if not known.all():
             known[: len(measures)] |= np.isnan(measures) & self._has_blanks
@@ -161,7 +165,7 @@ class Pricer:
                 error = InvalidInputError(
                     "negative_price",
                     f"The line gives {estimate[row]:.6g} here, and no negative price is served. "
-                    "Train with log_target=true to keep prices positive.",
+                    "Train with auto=true or log_target=true to keep prices positive.",
                 )
             else:
                 error = InvalidInputError("out_of_range", "The values are too large to price.")
@@ -173,14 +177,17 @@ class Pricer:
         return InvalidInputError(NOTHING_KNOWN, detail)
 
 
-def _patterns(known: Mask) -> Iterator[tuple[Mask, slice | Ints]]:
-    """Each distinct set of known features, with the rows that have it."""
-    if known.shape[1] == 1 or (known == known[:, :1]).all():
-        yield known[:, 0], slice(None)
+def _patterns(known: Mask, run: int) -> Iterator[tuple[Mask, slice | Ints]]:
+    """Each distinct set of known features, with runs of the rows that have it."""
+    count = known.shape[1]
+    if count == 1 or (known == known[:, :1]).all():
+        for start in range(0, count, run):
+            yield known[:, 0], slice(start, min(start + run, count))
         return
     packed = np.packbits(known, axis=0)
     order = np.lexsort(packed)
     ordered = packed[:, order]
     changes = np.flatnonzero((ordered[:, 1:] != ordered[:, :-1]).any(axis=0)) + 1
     for rows in np.split(order, changes):
-        yield known[:, rows[0]], rows
+        for start in range(0, len(rows), run):
+            yield known[:, rows[0]], rows[start : start + run]

@@ -58,9 +58,33 @@ class TrainingErrors(Errors):
     f_p_value: float | None
 
 
+class PriceBand(Frozen):
+    """A fifth of the rows, by value: the mean of price and estimate, which favours neither."""
+
+    lower: float
+    upper: float
+    rows: int
+    mdape: float
+    median_ratio: float
+
+
+class RatioStudy(Frozen):
+    """The assessors' measures of r = estimate/price, whose median is m."""
+
+    median_ratio: float = Field(description="m. Usually asked to lie in 0.90–1.10.")
+    cod: float = Field(description="100·mean|r − m|/m. Usually 5–15.")
+    prd: float = Field(description="The mean of r over Σestimate/Σprice. Usually 0.98–1.03.")
+    prb: float | None = Field(description="The change in r as value doubles. Usually within ±0.05.")
+    bands: list[PriceBand]
+
+
+class HeldOutErrors(Errors):
+    ratio_study: RatioStudy | None = Field(None, description="Null unless every price is positive.")
+
+
 class Metrics(Frozen):
     train: TrainingErrors
-    validation: Errors | None = Field(
+    validation: HeldOutErrors | None = Field(
         description="On rows that the fit did not see. Null with folds=0 or too few rows."
     )
 
@@ -69,6 +93,15 @@ class SolverReport(Frozen):
     name: Literal["gradient_descent", "normal_equation"]
     iterations: int
     converged: bool
+
+
+class AutoReport(Frozen):
+    """What auto=true kept. `options` has the transform, loss and penalty that it chose."""
+
+    chosen: list[str] = Field(description="Parts that validation confirmed; none for a plain line.")
+    rejected: list[str]
+    validation: Errors | None = Field(description="The chosen model's errors on held-out rows.")
+    plain_line: Errors | None = Field(description="The plain line's, on the same rows.")
 
 
 class Summary(Frozen):
@@ -86,6 +119,7 @@ class Summary(Frozen):
     metrics: Metrics
     solver: SolverReport
     options: dict[str, JsonValue] = Field(description="The values actually used.")
+    auto: AutoReport | None
     warnings: list[Notice]
     synthetic: bool = Field(False, description="Whether it was trained on the bundled example.")
 
@@ -95,6 +129,32 @@ class PenaltyPath(Frozen):
 
     alpha: list[float]
     mse: list[float]
+
+
+class Effect(Frozen):
+    """How the price moves with one feature, in the target's units, from the typical price."""
+
+    feature: str
+    type: Literal["number", "category", "date"]
+    values: list[float] | list[str] = Field(description="Points on the curve, or the levels.")
+    effect: list[float]
+    spread: float = Field(description="The standard deviation of the effect over the data.")
+
+
+class Points(Frozen):
+    """A bounded sample of training rows, for pictures.
+
+    Estimates are held-out ones, except for a model of one number, where they lie on its line.
+    """
+
+    price: list[float]
+    estimate: list[float]
+    value: list[float] | None = Field(description="For a model of one number: that number.")
+
+
+class Portrait(Frozen):
+    points: Points
+    effects: list[Effect] | None = Field(description="Kept if interactions need rows to show them.")
 
 
 class History(Frozen):

@@ -5,7 +5,7 @@ from sqlalchemy import delete, func, insert, select
 from app.errors import NotFoundError, clip
 from app.model.line import Line
 from app.model.model import FORMAT_VERSION, Model
-from app.model.summary import History, Summary
+from app.model.summary import History, Portrait, Summary
 from app.store.database import Database
 from app.store.schema import models
 
@@ -24,6 +24,7 @@ class ModelStore:
             "summary": model.summary.model_dump_json(),
             "line": model.line.model_dump_json(),
             "history": model.history.model_dump_json(),
+            "portrait": model.portrait.model_dump_json(),
             "covariance": model.packed_covariance(),
         }
         with self._database.write() as connection:
@@ -38,6 +39,7 @@ class ModelStore:
             Summary.model_validate_json(row.summary),
             Line.model_validate_json(row.line),
             History.model_validate_json(row.history),
+            Portrait.model_validate_json(row.portrait),
             row.covariance,
         )
 

@@ -16,6 +16,7 @@ models = Table(
     Column("summary", Text, nullable=False),
     Column("line", Text, nullable=False),
     Column("history", Text, nullable=False),
+    Column("portrait", Text, nullable=False),
     Column("covariance", LargeBinary, nullable=False),
     sqlite_autoincrement=True,
 )

@@ -19,7 +19,7 @@ from app.training.selection import Selection
 
 # A block should fit the processor's cache, yet be long enough to be worth its summary.
 BLOCK_CELLS = 1 << 19
-FEWEST_BLOCK_ROWS = 4096
+FEWEST_BLOCK_ROWS, MOST_BLOCK_ROWS = 4096, 65_536
 # Intervals and penalties need held-out rows even when no validation is asked for.
 USUAL_FOLDS = 5
 
@@ -67,7 +67,8 @@ def gather(selection: Selection, options: TrainOptions) -> Gathered:
         block = Block(Rows(values[:-1], codes), values[-1], row_numbers, hashes, groups)
         return block.take(np.argsort(groups, kind="stable"))
 
-    block_rows = max(BLOCK_CELLS // (len(names) + len(categories)), FEWEST_BLOCK_ROWS)
+    block_rows = BLOCK_CELLS // (len(names) + len(categories))
+    block_rows = min(max(block_rows, FEWEST_BLOCK_ROWS), MOST_BLOCK_ROWS)
     sales = Sales(list(in_parallel(build, list(_cut(usable, block_rows)))))
     if options.drop_duplicates:
         sales = sales.without_duplicates()

@@ -51,9 +51,10 @@ def inspect(sheet: Sheet, options: TrainOptions) -> Inspection:
         obstacle, warnings = Notice(error.code, error.detail), list(reading_notices(selection))
     else:
         method = Method(intercept=options.fit_intercept)
-        kept = pose(prepared.whole, method, penalised=options.penalised).kept
-        _, redundant = unused(prepared.regression.design, prepared.whole, kept)
+        kept = pose(prepared.folds.whole, method, penalised=options.penalised).kept
+        _, redundant = unused(prepared.regression.design, prepared.folds.whole, kept)
         dropped, warnings = dropped + prepared.learned.dropped + redundant, data_cautions(prepared)
+    dropped = [column for column in dropped if column.name not in selection.free_text]
     unwanted = {column.name for column in dropped}
     return Inspection(
         layout=sheet.layout,

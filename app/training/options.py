@@ -70,6 +70,14 @@ class TrainOptions(FileOptions):
     l1_ratio: float | None = Field(
         None, ge=0, le=1, description="The lasso's share of an elastic net. Default: 0.5."
     )
+    loss: Literal["squared", "huber"] = Field(
+        "squared", description="Huber's loss keeps a mistyped price from bending the fit."
+    )
+    auto: bool = Field(
+        False,
+        description="Choose the transform, curves, interactions, location effects, penalty and "
+        "loss with the lowest validated error. Options that you set stay as set.",
+    )
     log_target: bool = Field(False, description="Fit the log of the price.")
     allow_negative: bool | None = Field(
         None, description="Serve negative prices. Default: only if training saw one."
@@ -115,7 +123,12 @@ class TrainOptions(FileOptions):
             raise conflict("time_column orders the folds, and folds=0 has none. Drop one of them.")
         if self.log_target and self.allow_negative:
             raise conflict("log_target never gives a negative price. Drop allow_negative.")
+        if self.auto and not isinstance(self.init, str):
+            raise conflict("auto chooses the terms, so init cannot give their weights. Drop one.")
         return self
+
+    def changed(self, **options: Any) -> Self:
+        return self.model_copy(update=options)
 
     @property
     def lasso_share(self) -> float:

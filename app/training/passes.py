@@ -10,35 +10,18 @@ from app.core.arrays import Floats
 from app.core.fitting import Method, fit
 from app.core.moments import Moments
 from app.core.scores import Scores
-from app.features.design import Design
 from app.features.rows import Rows
-from app.training.sales import Block, Sales, join
+from app.training.regression import Regression
+from app.training.sales import Block, join
 
 # Medians and quantiles of errors are exact up to this many rows, and from a sample beyond.
-RANKED_ROWS = 1_000_000
+RANKED_ROWS = 200_000
 WORST_ROWS = 5
-# Keeps an estimate that has run wild on the log scale from overflowing the sums of squares.
-LARGEST_LOG = 300.0
-
-
-@dataclass(frozen=True)
-class Regression:
-    """What is regressed on what."""
-
-    sales: Sales
-    design: Design
-    log_target: bool
-
-    def target(self, block: Block) -> Floats:
-        return np.log(block.prices) if self.log_target else block.prices
-
-    def as_prices(self, estimates: Floats) -> Floats:
-        return np.exp(np.minimum(estimates, LARGEST_LOG)) if self.log_target else estimates
 
 
 def moments_by_group(regression: Regression) -> dict[int, Moments]:
     def summarise(block: Block) -> dict[int, Moments]:
-        matrix, target = regression.design.encode(block.rows), regression.target(block)
+        matrix, target = regression.matrix(block), regression.target(block)
         return {group: Moments.of(matrix.take(at), target[at]) for group, at in block.spans()}
 
     total: dict[int, Moments] = {}
@@ -56,15 +39,14 @@ def polish(regression: Regression, whole: Moments, method: Method, theta: Floats
     precise = theta.astype(np.longdouble)
 
     def products(block: Block) -> Floats:
-        matrix = regression.design.encode(block.rows)
+        matrix = regression.matrix(block)
         residuals = regression.target(block) - precise[0] - matrix.times(precise[1:])
         return np.append(residuals.sum(), matrix.transposed_times(residuals))
 
     sums = reduce(add, regression.sales.summarise(products))
-    mean, cross = whole.mean.copy(), whole.cross.copy()
-    mean[-1] = sums[0] / whole.count
-    cross[-1, :-1] = cross[:-1, -1] = sums[1:] - sums[0] * mean[:-1]
-    correction = fit(Moments(whole.count, mean, cross), replace(method, start="zeros"))
+    centred = (sums[1:] - sums[0] * whole.mean[:-1]).astype(float)
+    moments = whole.with_target(float(sums[0] / whole.count), centred, 0.0)
+    correction = fit(moments, replace(method, start="zeros"))
     return theta + correction.theta
 
 
@@ -115,7 +97,7 @@ def residuals(
     last_days = _last_days_before(regression) if in_time and design.dates else {}
 
     def summarise(block: Block) -> Residuals:
-        matrix, sampled = design.encode(block.rows), block.hashes <= limit
+        matrix, sampled = regression.matrix(block), block.hashes <= limit
         fitted = matrix.times(theta[1:]) + theta[0]
         errors = regression.target(block) - fitted
         retransformed = regression.as_prices(errors).sum()

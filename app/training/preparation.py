@@ -9,10 +9,11 @@ from app.core.moments import Moments
 from app.errors import InvalidInputError, listing
 from app.features.design import Design
 from app.model.summary import Dropped
-from app.training.gathering import gather
+from app.training.gathering import Gathered, gather
 from app.training.options import TrainOptions
-from app.training.passes import Regression, moments_by_group
+from app.training.passes import moments_by_group
 from app.training.profile import LARGEST, Learned, learn_features
+from app.training.regression import Regression
 from app.training.sales import Sales
 from app.training.selection import Selection
 from app.training.validation import Folds
@@ -20,36 +21,26 @@ from app.training.validation import Folds
 
 @dataclass(frozen=True)
 class Prepared:
+    """`regression` and `folds` are those of the plain design."""
+
     selection: Selection
     target: str
-    skipped: int
-    filtered: int
+    gathered: Gathered
     lowest_price: float
     learned: Learned
     regression: Regression
     folds: Folds
-    whole: Moments
 
 
 def prepare(selection: Selection, options: TrainOptions) -> Prepared:
     target = selection.require_target()
     gathered = gather(selection, options)
     lowest_price = _check_prices(gathered.sales, target, options)
-    learned = learn_features(gathered, options)
+    learned = learn_features(gathered, selection.free_text, options)
     _check_size(learned, selection, options)
     regression = Regression(learned.sales, learned.design, options.log_target)
     folds = Folds(moments_by_group(regression), in_time=selection.time_column is not None)
-    return Prepared(
-        selection,
-        target,
-        gathered.skipped,
-        gathered.filtered,
-        lowest_price,
-        learned,
-        regression,
-        folds,
-        folds.merged(folds.groups),
-    )
+    return Prepared(selection, target, gathered, lowest_price, learned, regression, folds)
 
 
 def unused(design: Design, whole: Moments, kept: Mask) -> tuple[list[str], list[Dropped]]:
@@ -99,7 +90,8 @@ def _check_size(learned: Learned, selection: Selection, options: TrainOptions) -
             f"No column can be a feature. {detail} Add one, or insist with features=.",
         )
     needed = terms + options.fit_intercept
-    if needed > rows and not options.penalised:
+    may_shrink = options.auto and "penalty" not in options.model_fields_set
+    if needed > rows and not options.penalised and not may_shrink:
         raise InvalidInputError(
             "too_few_rows",
             f"The model would have {needed:,} terms and there are only {rows:,} rows. Add rows, "

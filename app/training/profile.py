@@ -1,7 +1,7 @@
 """The first pass: what each column holds, and from that the features. Prices play no part."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 from math import ceil, log2
 from operator import add
@@ -65,11 +65,13 @@ class Learned:
     design: Design
     sales: Sales
     sample: Block
+    raw_sample: Block
     dropped: list[Dropped]
     min_level_rows: int
 
 
-def learn_features(gathered: Gathered, options: TrainOptions) -> Learned:
+def learn_features(gathered: Gathered, free_text: dict[str, str], options: TrainOptions) -> Learned:
+    """The plain design, which has no use for the columns of `free_text`."""
     sales = gathered.sales
     labels = [len(column.labels) for column in gathered.categories]
     profile = reduce(add, sales.summarise(lambda block: Profile.of(block.rows, labels)))
@@ -82,15 +84,15 @@ def learn_features(gathered: Gathered, options: TrainOptions) -> Learned:
     for at, column in enumerate(gathered.measures):
         found[column.name] = _measure(column, profile, at, ordered[at], len(sales), options)
     for column, counts in zip(gathered.categories, profile.label_rows, strict=True):
-        found[column.name] = _category(column, counts, min_level_rows)
+        found[column.name] = free_text.get(column.name) or _category(column, counts, min_level_rows)
     dropped = [
         Dropped(name=name, reason=why) for name, why in found.items() if isinstance(why, str)
     ]
     design = Design([each for each in found.values() if not isinstance(each, str)], options.degree)
 
-    recode = _recoder(gathered, design)
-    sample = Sales([sample]).recode(recode).blocks[0]
-    return Learned(design, sales.recode(recode), sample, dropped, min_level_rows)
+    recode = recoder(gathered, design)
+    recoded = replace(sample, rows=recode(sample.rows))
+    return Learned(design, sales.recode(recode), recoded, sample, dropped, min_level_rows)
 
 
 def _measure(
@@ -170,22 +172,22 @@ def _category(column: Column, counts: Ints, min_level_rows: int) -> Category | s
     )
 
 
-def _recoder(gathered: Gathered, design: Design) -> Callable[[Rows], Rows]:
+def recoder(gathered: Gathered, design: Design) -> Callable[[Rows], Rows]:
     """Turns the table's columns and label indexes into the design's features and level codes."""
     measure_at = {column.name: at for at, column in enumerate(gathered.measures)}
     order = [measure_at[measure.name] for measure in design.measures]
     unchanged = order == list(measure_at.values())
     category_at = {column.name: at for at, column in enumerate(gathered.categories)}
     lookups = []
-    for category in design.categories:
+    for category, lines in zip(design.categories, design.code_lines, strict=True):
         at = category_at[category.name]
         labels = [*gathered.categories[at].labels, ""]
-        lookups.append((at, np.array([category.code(label) for label in labels], np.int32)))
+        lookups.append((at, lines, np.array([category.codes(each) for each in labels], np.int32).T))
 
     def recode(rows: Rows) -> Rows:
-        codes = np.empty((len(lookups), len(rows)), np.int32)
-        for line, (at, lookup) in zip(codes, lookups, strict=True):
-            lookup.take(rows.codes[at], out=line, mode="wrap")
+        codes = np.empty((design.code_count, len(rows)), np.int32)
+        for at, lines, lookup in lookups:
+            lookup.take(rows.codes[at], axis=1, out=codes[lines], mode="wrap")
         return Rows(rows.measures if unchanged else rows.measures[order], codes)
 
     return recode

@@ -74,6 +74,11 @@ class Sales:
         blocks = (block.take(wanted(block)) for block in self.blocks)
         return Sales([block for block in blocks if len(block)])
 
+    def joined(self) -> "Sales":
+        """As one block."""
+        block = join(self.blocks)
+        return Sales([block.take(np.argsort(block.groups, kind="stable"))])
+
     def recode(self, rows_of: Callable[[Rows], Rows]) -> "Sales":
         recoded = Sales([replace(block, rows=rows_of(block.rows)) for block in self.blocks])
         vars(recoded)["distinct_hashes"] = self.distinct_hashes

@@ -32,11 +32,15 @@ FEW_LEVELS = 20
 
 @dataclass(frozen=True)
 class Selection:
-    """A table read for training. Names are as the file spells them."""
+    """A table read for training. Names are as the file spells them.
+
+    `free_text` gives the reason why a plain line cannot use each of some candidates.
+    """
 
     table: Table
     target: str | None
     candidates: list[str]
+    free_text: dict[str, str]
     dropped: list[Dropped]
     conditions: list[Condition]
     time_column: str | None
@@ -91,12 +95,20 @@ def select(sheet: Sheet, options: TrainOptions) -> Selection:
     target = numbers[0] if len(numbers) == 1 else target
 
     insisted = {*features, *categorical, *numeric}
-    candidates, dropped = [], []
+    candidates, free_text, dropped = [], {}, []
     for name in names:
         if name == target:
             continue
         reason = unwanted.get(name) or _unusable(table, sheet, name, insisted=name in insisted)
-        if reason:
+        if (
+            reason
+            and reason.startswith("free text")
+            and options.auto
+            and _is_name(table.columns[name])
+        ):
+            candidates.append(name)
+            free_text[name] = reason
+        elif reason:
             dropped.append(Dropped(name=name, reason=reason))
         else:
             candidates.append(name)
@@ -104,7 +116,7 @@ def select(sheet: Sheet, options: TrainOptions) -> Selection:
     for column in table.columns.values():
         if column.problem and column.name in used:
             raise column.problem
-    return Selection(table, target, candidates, dropped, conditions, time_column or None)
+    return Selection(table, target, candidates, free_text, dropped, conditions, time_column or None)
 
 
 def _resolve(items: Sequence[str], names: Sequence[str], option: str) -> list[str]:
@@ -147,6 +159,14 @@ def _unusable(table: Table, sheet: Sheet, name: str, *, insisted: bool) -> str |
     if levels == table.rows > 1 or levels > max(FEW_LEVELS, filled / 2):
         return f"free text: {levels:,} different values in {filled:,} cells"
     return None
+
+
+def _is_name(column: Column) -> bool:
+    """Whether the labels start alike, as the names of cars do and addresses do not."""
+    return (
+        len({label.casefold().partition(" ")[0] for label in column.labels})
+        < len(column.labels) / 3
+    )
 
 
 def _distinct_codes(table: Table, column: Column) -> int:

@@ -5,14 +5,17 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from app.core.arrays import Floats
-from app.core.fitting import Fit, Method, UnstableRateError, fit
+from app.core.fitting import Fit, Method, UnstableRateError, fit, fit_stably
+from app.core.moments import Moments
+from app.core.path import candidate_alphas
 from app.core.rank import find_basis
 from app.errors import InvalidInputError, listing
 from app.model.summary import PenaltyPath
 from app.training.options import TrainOptions
-from app.training.passes import Residuals, polish, residuals
-from app.training.preparation import Prepared
-from app.training.validation import Tuning, tune_alpha
+from app.training.passes import Residuals, moments_by_group, polish, residuals
+from app.training.regression import Regression
+from app.training.robust import Huber, fit_robustly, tame
+from app.training.validation import Folds, Tuning, tune_alpha
 
 # Polishing costs a pass. It is done where that is nothing, or where digits are at stake.
 CHEAP_CELLS = 20_000
@@ -21,41 +24,90 @@ ILL_CONDITIONED = 1e-5
 
 @dataclass(frozen=True)
 class Solution:
+    """The line minimises the squared error of `moments`; its cost is that plus `excess`."""
+
+    regression: Regression
+    options: TrainOptions
     method: Method
+    moments: Moments
+    excess: float
     fit: Fit
-    theta: Floats
     least_squares: bool
-    calibrated: bool
     residuals: Residuals
     path: PenaltyPath | None
 
+    @property
+    def calibrated(self) -> bool:
+        """Whether intervals come from held-out errors, and not from Student's t."""
+        return self.regression.log_target or not self.least_squares
 
-def solve(prepared: Prepared, options: TrainOptions) -> Solution:
-    regression, folds, whole = prepared.regression, prepared.folds, prepared.whole
-    method = _method(options, regression.design.term_names)
+    @np.errstate(divide="ignore")
+    def held_out_errors(self) -> Floats:
+        """The sizes of the sampled held-out errors, on the scale of the fit."""
+        if not self.residuals.held_out:
+            return np.empty(0)
+        prices, estimates = map(self.regression.as_target, self.residuals.held_out.sample())
+        return np.abs(np.nan_to_num(estimates - prices))
+
+
+def solve(
+    regression: Regression,
+    folds: Folds,
+    options: TrainOptions,
+    strengths: Floats | None = None,
+    huber: Huber | None = None,
+) -> Solution:
+    """`strengths` are a ridge for each term, in rows; `huber` says how to fit that loss."""
+    method = method_for(options, regression.design.term_names)
+    huber = (huber or Huber()) if options.loss == "huber" else None
     tuning = Tuning(method.alpha, {}, None)
-    if options.penalised and options.alpha is None:
-        tuning = tune_alpha(folds, whole, method)
-        method = replace(method, alpha=tuning.alpha)
+    if strengths is not None:
+        tuning, method = (
+            Tuning(1 / folds.whole.count, {}, None),
+            replace(method, strengths=strengths),
+        )
+    elif options.penalised and options.alpha is None:
+        tuning = tune_alpha(_tamed(regression, folds, method, huber) if huber else folds, method)
+    method = replace(method, alpha=tuning.alpha)
+    splits = folds.splits(folds.groups)
+    fold_methods = {held: replace(method, alpha=tuning.alpha_for(held)) for held in splits}
+
+    moments, excess, settled = folds.whole, 0.0, True
+    robust = {}
+    if huber:
+        methods = {folds.groups: method} | {splits[held]: fold_methods[held] for held in splits}
+        robust = fit_robustly(regression, folds, methods, huber)
+        whole = robust[folds.groups]
+        moments, excess, settled = whole.moments(), whole.excess, whole.converged
     try:
-        fitted = fit(whole, method)
+        fitted = fit(moments, method)
     except UnstableRateError as error:
         raise _diverges(options, error.largest_stable_rate) from None
 
-    theta = fitted.theta
-    least_squares = fitted.converged and not options.penalised
-    left_to_us = options.learning_rate is None and options.tolerance is None
-    if least_squares and left_to_us and method.max_iterations and _worth_polishing(prepared):
+    least_squares = fitted.converged and not method.alpha and not huber
+    left_to_us = method.learning_rate is None and method.tolerance is None and method.max_iterations
+    if least_squares and left_to_us and _worth_polishing(moments):
         for _ in range(2):
-            theta = polish(regression, whole, method, theta)
+            fitted = replace(fitted, theta=polish(regression, moments, method, fitted.theta))
 
-    calibrated = options.log_target or not least_squares
-    fold_thetas = folds.fit_each(method, tuning.fold_alphas) if options.folds or calibrated else {}
-    scored = residuals(regression, theta, fold_thetas, in_time=folds.in_time)
-    return Solution(method, fitted, theta, least_squares, calibrated, scored, tuning.path)
+    def fold_theta(held: int) -> Floats:
+        seen = robust.get(splits[held])
+        if seen and fitted.converged:
+            return seen.theta
+        return fit_stably(
+            seen.moments() if seen else folds.merged(splits[held]), fold_methods[held]
+        ).theta
+
+    needs_folds = options.folds or regression.log_target or not least_squares
+    fold_thetas = {held: fold_theta(held) for held in splits if needs_folds}
+    scored = residuals(regression, fitted.theta, fold_thetas, in_time=folds.in_time)
+    fitted = replace(fitted, converged=fitted.converged and settled)
+    return Solution(
+        regression, options, method, moments, excess, fitted, least_squares, scored, tuning.path
+    )
 
 
-def _method(options: TrainOptions, terms: list[str]) -> Method:
+def method_for(options: TrainOptions, terms: list[str]) -> Method:
     method = Method(
         intercept=options.fit_intercept,
         standardize=options.standardize,
@@ -82,8 +134,16 @@ def _given_theta(options: TrainOptions, terms: list[str]) -> Floats:
     return np.array(options.init if options.fit_intercept else [0.0, *options.init])
 
 
-def _worth_polishing(prepared: Prepared) -> bool:
-    terms = prepared.whole.without_target()
+def _tamed(regression: Regression, folds: Folds, method: Method, huber: Huber) -> Folds:
+    """Folds in which a wild price cannot decide which penalty looks best."""
+    light = replace(method, l1_ratio=0.0)
+    light = replace(light, alpha=float(np.median(candidate_alphas(folds.whole, light))))
+    pilot = fit_robustly(regression, folds, {folds.groups: light}, replace(huber, precision=0.01))
+    return replace(folds, moments=moments_by_group(tame(regression, pilot[folds.groups].theta)))
+
+
+def _worth_polishing(moments: Moments) -> bool:
+    terms = moments.without_target()
     if terms.count * len(terms.mean) <= CHEAP_CELLS:
         return True
     return find_basis(terms.correlation()).least_own_variance < ILL_CONDITIONED

@@ -1,13 +1,13 @@
 """Cross-validation from the moments of each group of rows."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
-from functools import cache
+from dataclasses import dataclass
+from functools import cache, cached_property
 
 import numpy as np
 
 from app.core.arrays import Floats
-from app.core.fitting import Method, fit_stably, mean_squared_error
+from app.core.fitting import Method, mean_squared_error
 from app.core.moments import Moments, merge
 from app.core.path import candidate_alphas, fit_path
 from app.model.summary import PenaltyPath
@@ -26,6 +26,10 @@ class Folds:
     def groups(self) -> Groups:
         return tuple(sorted(self.moments))
 
+    @cached_property
+    def whole(self) -> Moments:
+        return self.merged(self.groups)
+
     def splits(self, groups: Groups) -> dict[int, Groups]:
         """For each of `groups` that can be held out, those that its fit may see."""
         splits = {
@@ -38,15 +42,6 @@ class Folds:
         # Subtracting a fold from the total would be quicker, and lose digits to cancellation.
         return merge(self.moments[group] for group in groups)
 
-    def fit_each(self, method: Method, alphas: dict[int, float]) -> dict[int, Floats]:
-        """The theta that predicts each held-out group, at that group's own alpha if it has one."""
-        return {
-            held: fit_stably(
-                self.merged(seen), replace(method, alpha=alphas.get(held, method.alpha))
-            ).theta
-            for held, seen in self.splits(self.groups).items()
-        }
-
 
 @dataclass(frozen=True)
 class Tuning:
@@ -56,9 +51,12 @@ class Tuning:
     fold_alphas: dict[int, float]
     path: PenaltyPath | None
 
+    def alpha_for(self, held: int) -> float:
+        return self.fold_alphas.get(held, self.alpha)
 
-def tune_alpha(folds: Folds, whole: Moments, method: Method) -> Tuning:
-    alphas = candidate_alphas(whole, method)
+
+def tune_alpha(folds: Folds, method: Method) -> Tuning:
+    alphas = candidate_alphas(folds.whole, method)
 
     @cache
     def squared_errors(seen: Groups) -> dict[int, Floats]:

@@ -17,6 +17,13 @@ def random_matrix(random, rows, dense, slots):
     return Matrix(columns, index.astype(np.int32), value, dense + 4 * slots)
 
 
+def spelt_out(matrix):
+    array = np.zeros((matrix.width, matrix.dense.shape[1]))
+    array[: len(matrix.dense)] = matrix.dense
+    np.add.at(array, (matrix.index, np.arange(array.shape[1])), matrix.value)
+    return array
+
+
 def test_moments_by_hand():
     moments = Moments.of_columns(np.array([[1.0, 2, 3], [2, 4, 9]]))
     assert moments.count == 3
@@ -31,7 +38,7 @@ def test_merged_moments_equal_those_of_the_whole(seed, rows, dense, slots, piece
     parts = [at for at in np.array_split(random.permutation(rows), pieces) if len(at)]
     merged = merge(Moments.of(matrix.take(at), target[at]) for at in parts)
 
-    columns = np.vstack([matrix.to_array(), target])
+    columns = np.vstack([spelt_out(matrix), target])
     assert merged.count == rows
     assert_allclose(merged.mean, columns.mean(axis=1), atol=1e-12)
     assert_allclose(merged.cross / rows, np.atleast_2d(np.cov(columns, bias=True)), atol=1e-9)
@@ -41,7 +48,7 @@ def test_merged_moments_equal_those_of_the_whole(seed, rows, dense, slots, piece
 def test_products_equal_those_of_the_spelt_out_matrix(seed, rows):
     random = np.random.default_rng(seed)
     matrix = random_matrix(random, rows, 2, 3)
-    array, weights = matrix.to_array(), random.normal(size=(matrix.width, 5))
+    array, weights = spelt_out(matrix), random.normal(size=(matrix.width, 5))
     per_row = random.normal(size=rows)
     assert_allclose(matrix.times(weights), array.T @ weights, atol=1e-9)
     assert_allclose(matrix.times(weights[:, 0]), array.T @ weights[:, 0], atol=1e-9)

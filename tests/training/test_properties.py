@@ -9,7 +9,8 @@ from pytest import approx
 from app.service.predictions import predict_many, predict_one
 from app.store.registry import Choice
 from app.training import gathering
-from tests.samples import houses, train_here
+from app.training.auto import search
+from tests.samples import houses, scores_of, train_here
 
 seeds = st.integers(0, 10**6)
 options = st.sampled_from(
@@ -42,7 +43,7 @@ def test_the_order_of_rows_and_columns_changes_nothing(seed, options):
     shuffled = table.sample(fraction=1, shuffle=True, seed=seed).select(table.columns[::-1])
     first, second = train_here(table, **options), train_here(shuffled, **options)
     assert_allclose(predictions(second, table), predictions(first, table), rtol=1e-8)
-    validations = (dict(model.summary.metrics.validation) for model in (first, second))
+    validations = (scores_of(model.summary.metrics.validation) for model in (first, second))
     assert next(validations) == approx(next(validations), rel=1e-7)
 
 
@@ -84,9 +85,19 @@ def test_the_size_of_blocks_changes_nothing(monkeypatch, options):
     table = pl.concat([houses(), houses(20)])
     table = pl.concat([table, table.head(9)])
     whole = train_here(table, where=["size>700"], **options).summary
-    monkeypatch.setattr(gathering, "BLOCK_CELLS", 1)
-    monkeypatch.setattr(gathering, "FEWEST_BLOCK_ROWS", 7)
+    monkeypatch.setattr(gathering, "MOST_BLOCK_ROWS", 7)
     pieces = train_here(table, where=["size>700"], **options).summary
     assert pieces.theta.weights == approx(whole.theta.weights, rel=1e-10)
-    assert dict(pieces.metrics.validation) == approx(dict(whole.metrics.validation), rel=1e-10)
+    assert scores_of(pieces.metrics.validation) == approx(
+        scores_of(whole.metrics.validation), rel=1e-10
+    )
     assert pieces.warnings == whole.warnings
+
+
+def test_where_the_search_sees_a_sample_the_final_fit_sees_every_row(monkeypatch):
+    table = houses(4000).with_columns(price=pl.col("price") * (1 + (pl.col("age") / 40 - 1) ** 2))
+    monkeypatch.setattr(search, "SEARCH_ROWS", 1500)
+    model = train_here(table, auto=True)
+    assert "curves" in model.summary.auto.chosen
+    assert model.line.rows == model.summary.rows == 4000
+    assert model.summary.metrics.validation.mdape < 0.05

@@ -11,14 +11,14 @@ from sklearn.linear_model import ElasticNet, LinearRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from app.core.fitting import Method
+from app.core.fitting import Method, fit
 from app.core.moments import Moments
 from app.training.options import TrainOptions
 from app.training.preparation import prepare
 from app.training.sales import join
 from app.training.selection import select
 from app.training.validation import Folds, tune_alpha
-from tests.samples import design_of, houses, sheet_of, train_here
+from tests.samples import design_of, houses, scores_of, sheet_of, train_here
 
 HOUSES = houses()
 
@@ -61,6 +61,7 @@ def test_metrics_match_refitting_on_the_same_folds(options, reference):
     for held in (groups == group for group in set(groups)):
         fitted = make_pipeline(StandardScaler(), reference).fit(x[~held], there(prices[~held]))
         estimates[held] = back(fitted.predict(x[held]))
+    del summary["metrics"]["validation"]["ratio_study"]
     assert summary["metrics"]["validation"] == approx(figures(prices, estimates), rel=1e-8)
 
 
@@ -71,7 +72,7 @@ def test_a_fold_that_loses_a_level_still_matches_refitting():
     groups, estimates = groups_of(table, features=["size", "pool"]), np.empty(300)
     for held in (groups == group for group in range(5)):
         estimates[held] = LinearRegression().fit(x[~held], prices[~held]).predict(x[held])
-    assert dict(validation) == approx(figures(prices, estimates), rel=1e-8)
+    assert scores_of(validation) == approx(figures(prices, estimates), rel=1e-8)
 
 
 def test_with_a_time_column_later_rows_are_predicted_from_earlier_ones():
@@ -87,7 +88,9 @@ def test_with_a_time_column_later_rows_are_predicted_from_earlier_ones():
         fitted = LinearRegression().fit(x[earlier], prices[earlier])
         estimates[held] = fitted.predict(flat_after_training)
     validation = train_here(table, time_column="sold").summary.metrics.validation
-    assert dict(validation) == approx(figures(prices[groups > 0], estimates[groups > 0]), rel=1e-8)
+    assert scores_of(validation) == approx(
+        figures(prices[groups > 0], estimates[groups > 0]), rel=1e-8
+    )
 
 
 def test_duplicates_share_a_fold_whatever_their_ids():
@@ -110,8 +113,11 @@ def test_a_fold_s_own_prices_reach_neither_its_alpha_nor_its_fit(l1_ratio):
     def fold_thetas(columns):
         folds = Folds(dict(enumerate(map(Moments.of_columns, columns))), in_time=False)
         method = Method(l1_ratio=l1_ratio)
-        tuning = tune_alpha(folds, folds.merged(folds.groups), method)
-        return folds.fit_each(replace(method, alpha=tuning.alpha), tuning.fold_alphas)
+        tuning = tune_alpha(folds, method)
+        return {
+            held: fit(folds.merged(seen), replace(method, alpha=tuning.alpha_for(held))).theta
+            for held, seen in folds.splits(folds.groups).items()
+        }
 
     changed = columns.copy()
     changed[2, -1] = 5 * random.normal(size=30)

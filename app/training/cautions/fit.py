@@ -31,7 +31,7 @@ def fit_cautions(
         )
     if options.folds and not solution.residuals.held_out:
         yield Notice("no_validation", "There are too few different rows to hold any out.")
-    if not options.penalised:
+    if not solution.method.alpha and not solution.regression.design.shapes:
         yield from _collinearity(prepared)
     yield from _uneven_coverage(solution, line)
 
@@ -42,7 +42,7 @@ def _collinearity(prepared: Prepared) -> Iterator[Notice]:
     first_powers = np.arange(len(design.numbers)) * design.degree
     if len(first_powers) < 2:
         return
-    inflation = variance_inflation(prepared.whole.select(first_powers))
+    inflation = variance_inflation(prepared.folds.whole.select(first_powers))
     names = [design.numbers[at].name for at in np.flatnonzero(inflation > INFLATED)]
     if names:
         yield Notice(
@@ -61,8 +61,8 @@ def _uneven_coverage(solution: Solution, line: Line) -> Iterator[Notice]:
     if len(prices) < BANDS * FEWEST_BAND_ROWS:
         return
     every = slice(None, None, -(-len(prices) // COVERAGE_ROWS))
-    prices, estimates = prices[every], estimates[every]
-    errors = np.abs(np.log1p(estimates / prices - 1) if line.log_target else estimates - prices)
+    estimates = estimates[every]
+    errors = solution.held_out_errors()[every]
     width = (
         np.quantile(errors, LEVEL)
         if line.error_quantiles
@@ -72,7 +72,9 @@ def _uneven_coverage(solution: Solution, line: Line) -> Iterator[Notice]:
     covered = np.array([band.mean() for band in bands])
     chance = 4 * np.sqrt(LEVEL * (1 - LEVEL) / len(bands[-1]))
     if np.ptp(covered) > 2 * UNEVEN + chance:
-        remedy = "" if line.log_target else " Train with log_target=true: they then grow with it."
+        remedy = (
+            "" if line.log_target else " With log_target=true or auto=true it grows with the price."
+        )
         yield Notice(
             "uneven_coverage",
             "From the cheapest fifth of the estimates to the dearest, 90% intervals held "

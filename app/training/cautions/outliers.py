@@ -25,10 +25,12 @@ BENT = 1.2
 
 
 def outliers(prepared: Prepared, solution: Solution) -> Iterator[Notice]:
-    if prepared.whole.count < FEWEST_ROWS or not solution.fit.converged:
+    if prepared.folds.whole.count < FEWEST_ROWS or not solution.fit.converged:
         return
     dominant, share = _dominant_rows(prepared, solution)
-    suspects = join([dominant, *_levers(prepared)])
+    # Curves flatten out before a wild value, and Huber's loss resists a wild price.
+    is_plain = solution.regression.design is prepared.regression.design
+    suspects = join([dominant, *_levers(prepared)]) if is_plain else dominant.take(np.arange(0))
     if len(suspects) and (change := _bend(prepared, solution, suspects)):
         yield Notice(
             "influential_rows",
@@ -46,7 +48,7 @@ def _dominant_rows(prepared: Prepared, solution: Solution) -> tuple[Block, float
     """The fewest rows that make up over half of the squared error, if they are few."""
     scored = solution.residuals
     total = (scored.held_out or scored.train).squared_error
-    few = max(int(prepared.whole.count) // 40, 1)
+    few = max(int(prepared.folds.whole.count) // 40, 1)
     # What is left of an exact fit is rounding, however it is shared out.
     exact = total <= 1e-20 * scored.train.prices.about_zero().cross[0, 0]
     shares = np.zeros(1) if exact else np.cumsum(scored.worst.misses[:few] ** 2) / total
@@ -56,7 +58,7 @@ def _dominant_rows(prepared: Prepared, solution: Solution) -> tuple[Block, float
 
 def _levers(prepared: Prepared) -> Iterator[Block]:
     """Rows with a wild value. The line passes close to them, so their errors hide them."""
-    design, whole = prepared.regression.design, prepared.whole
+    design, whole = prepared.regression.design, prepared.folds.whole
     for at, number in enumerate(design.numbers):
         reach = max(number.highest - number.mean, number.mean - number.lowest)
         if reach**2 < LEVERAGE * whole.cross.diagonal()[at * design.degree]:
@@ -84,12 +86,12 @@ def _fences(values: Floats) -> tuple[float, float]:
 
 def _bend(prepared: Prepared, solution: Solution, suspects: Block) -> str | None:
     """How the line would change without the suspects, if that matters to the other rows."""
-    regression = prepared.regression
+    regression = solution.regression
     others = regression.sales.keep(lambda block: ~np.isin(block.row_numbers, suspects.row_numbers))
     if len(others) < 0.8 * len(regression.sales):
         return None
     moments = merge(moments_by_group(replace(regression, sales=others)).values())
-    thetas = np.array([solution.theta, fit_stably(moments, solution.method).theta])
+    thetas = np.array([solution.fit.theta, fit_stably(moments, solution.method).theta])
     bent, straight = mean_squared_error(moments, thetas)
     if bent <= BENT * straight:
         return None
@@ -113,7 +115,7 @@ def _remedy(prepared: Prepared, rows: Block) -> str:
     wildness = np.nan_to_num(np.abs(values - middle[:, None]) / reach[:, None])
     column = int(wildness.max(axis=1).argmax())
     if wildness[column].max() < 0.5:
-        return "Check for a typing error. If prices vary by percentages, try log_target=true."
+        return "Check for a typing error, or limit the harm with loss=huber or auto=true."
 
     # Of the values that are nearly as wild, the mildest: the condition then catches them all.
     wildest = values[column, wildness[column].argmax()]

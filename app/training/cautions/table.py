@@ -20,10 +20,12 @@ def reading_notices(selection: Selection) -> Iterator[Notice]:
 
 
 def table_cautions(prepared: Prepared) -> Iterator[Notice]:
-    if prepared.skipped:
-        message = f"Skipped {prepared.skipped:,} rows with no readable '{prepared.target}'."
+    if prepared.gathered.skipped:
+        message = (
+            f"Skipped {prepared.gathered.skipped:,} rows with no readable '{prepared.target}'."
+        )
         yield Notice("rows_skipped", message)
-    if not prepared.whole.sd[-1]:
+    if not prepared.folds.whole.sd[-1]:
         message = f"'{prepared.target}' is the same in every row, so the model always answers that."
         yield Notice("constant_target", message)
     yield from _token_prices(prepared)

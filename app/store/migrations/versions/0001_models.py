@@ -17,6 +17,7 @@ def upgrade() -> None:
         sa.Column("summary", sa.Text, nullable=False),
         sa.Column("line", sa.Text, nullable=False),
         sa.Column("history", sa.Text, nullable=False),
+        sa.Column("portrait", sa.Text, nullable=False),
         sa.Column("covariance", sa.LargeBinary, nullable=False),
         sqlite_autoincrement=True,
     )

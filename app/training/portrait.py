@@ -1,0 +1,35 @@
+"""What pictures of a model need from its training rows, which are not kept."""
+
+import numpy as np
+
+from app.core.arrays import Floats
+from app.model.effects import effects
+from app.model.line import Line
+from app.model.summary import Points, Portrait
+from app.training.preparation import Prepared
+from app.training.profile import recoder
+from app.training.solving import Solution
+
+POINTS = 400
+BACKGROUND_ROWS = 64
+
+
+def portray(prepared: Prepared, solution: Solution, line: Line, cross: Floats) -> Portrait:
+    design, scored = line.design, solution.residuals
+    sample = prepared.learned.raw_sample
+    sample = sample.take(np.argsort(sample.hashes)[:POINTS])
+    rows = recoder(prepared.gathered, design)(sample.rows)
+    value = None
+    if len(design.features) == len(design.numbers) == 1:
+        present = ~np.isnan(rows.measures[0])
+        fitted = design.encode(rows).times(np.array(line.theta[1:])) + line.theta[0]
+        prices, estimates = sample.prices[present], solution.regression.as_prices(fitted[present])
+        value = rows.measures[0, present].tolist()
+    else:
+        prices, estimates = (scored.held_out or scored.train).sample()
+        every = slice(None, None, -(-len(prices) // POINTS))
+        prices, estimates = prices[every], estimates[every]
+    return Portrait(
+        points=Points(price=prices.tolist(), estimate=estimates.tolist(), value=value),
+        effects=effects(line, cross, rows.take(slice(BACKGROUND_ROWS))) if design.shapes else None,
+    )

@@ -1,0 +1,160 @@
+"""Huber's loss: squared for errors up to δ and linear beyond, so a wild price pulls no harder
+than a merely bad one.
+
+Its optimum is the least-squares fit to *pulled-in* prices: each moved to within δ of the line.
+Pulling in and refitting in turn converges to it. Only the target's column of the moments
+changes, so one factorisation serves every round, and one pass serves the line and all its
+folds, each with its own δ from its own rows.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial, reduce
+from operator import add
+
+import numpy as np
+
+from app.core.arrays import Floats, Mask
+from app.core.fitting import Method, refitter
+from app.core.moments import Moments
+from app.training.regression import Regression
+from app.training.sales import Block, Sales
+from app.training.validation import Folds, Groups
+
+# δ in standard deviations of the errors: 95% as efficient as least squares if they are normal.
+USUAL_THRESHOLD = 1.345
+MEDIAN_OF_NORMAL_SIZES = 0.6744897501960817
+MOST_ROUNDS = 200
+SCALE_ROWS = 100_000
+
+
+@dataclass(frozen=True)
+class Huber:
+    """Rounds end once no line moves by more than `precision`·δ."""
+
+    threshold: float = USUAL_THRESHOLD
+    precision: float = 1e-7
+
+
+@dataclass(frozen=True)
+class RobustFit:
+    """`moments` have the pulled-in prices as their target; their cost lacks only `excess`."""
+
+    theta: Floats
+    moments: Callable[[], Moments]
+    excess: float
+    converged: bool
+
+
+@dataclass(frozen=True)
+class Round:
+    """By line: Σy, Σy² and Σ(|error| − δ)₊ for pulled-in y; Σxy; the sizes of sampled errors."""
+
+    sums: Floats
+    products: Floats
+    largest: Floats
+    sizes: tuple[Floats, ...]
+
+    def __add__(self, other: "Round") -> "Round":
+        largest = np.maximum(self.largest, other.largest)
+        products = self.products + other.products
+        return Round(self.sums + other.sums, products, largest, self.sizes + other.sizes)
+
+
+def fit_robustly(
+    regression: Regression, folds: Folds, methods: dict[Groups, Method], huber: Huber
+) -> dict[Groups, RobustFit]:
+    """Huber's fit to each set of groups. Of the folds' moments, only the terms' are used."""
+    seen = [folds.whole if groups == folds.groups else folds.merged(groups) for groups in methods]
+    refits = list(map(refitter, seen, methods.values()))
+    counts = np.array([each.count for each in seen])
+    sees = np.array(
+        [[group in groups for groups in methods] for group in range(folds.groups[-1] + 1)]
+    )
+    measure = _measurer(regression, sees)
+
+    thetas = np.zeros((len(seen), len(seen[0].mean)))
+    deltas = np.full(len(seen), np.inf)
+    converged = False
+    for number in range(MOST_ROUNDS):
+        found = measure(thetas, deltas)
+        means = found.sums[0] / counts
+        crosses = (
+            found.products.T - np.array([each.mean[:-1] for each in seen]) * found.sums[0, :, None]
+        )
+        before, used = thetas, deltas
+        thetas = np.array([f(*target) for f, *target in zip(refits, means, crosses, strict=True)])
+        if not number:
+            continue
+        # δ closes in by halves: at its final size, a line that a wild price had dragged far off
+        # would need a round for each δ of the way back.
+        typical = np.nanmedian(np.vstack(found.sizes), axis=0) / MEDIAN_OF_NORMAL_SIZES
+        least = 1e-9 * np.abs(means)
+        deltas = np.fmax(
+            huber.threshold * np.maximum(typical, least), np.minimum(deltas, found.largest) / 2
+        )
+        moved = _distance(seen[0], thetas - before) + np.abs(deltas - used)
+        if converged := bool((moved <= huber.precision * deltas + least / 1000).all()):
+            break
+
+    spreads = found.sums[1] - counts * means**2
+    excesses = np.nan_to_num(used * found.sums[2] / counts)
+    return {
+        groups: RobustFit(
+            thetas[at],
+            partial(seen[at].with_target, means[at], crosses[at], spreads[at]),
+            excesses[at],
+            converged,
+        )
+        for at, groups in enumerate(methods)
+    }
+
+
+def tame(regression: Regression, theta: Floats) -> Regression:
+    """The same rows with prices far from the line pulled in, for choices made by squared error."""
+
+    def errors(block: Block) -> Floats:
+        return regression.target(block) - regression.matrix(block).times(theta[1:]) - theta[0]
+
+    misses = list(regression.sales.summarise(errors))
+    reach = 3 * np.median(np.abs(np.concatenate(misses))) / MEDIAN_OF_NORMAL_SIZES
+    blocks = [
+        replace(
+            block,
+            prices=regression.as_prices(regression.target(block) - miss + miss.clip(-reach, reach)),
+        )
+        for block, miss in zip(regression.sales.blocks, misses, strict=True)
+    ]
+    return replace(regression, sales=Sales(blocks))
+
+
+def _measurer(regression: Regression, sees: Mask) -> Callable[[Floats, Floats], Round]:
+    """A pass over the rows. `sees` (groups × lines) says which rows each line is fitted to."""
+    limit = regression.sales.sampling_limit(SCALE_ROWS)
+
+    def measure(thetas: Floats, deltas: Floats) -> Round:
+        def summarise(block: Block) -> Round:
+            matrix, is_seen = regression.matrix(block), sees[block.groups]
+            fitted = matrix.times(thetas[:, 1:].T) + thetas[:, 0]
+            errors = regression.target(block)[:, None] - fitted
+            kept = errors.clip(-deltas, deltas)
+            pulled_in = (fitted + kept) * is_seen
+            sums = [pulled_in, pulled_in**2, np.abs(errors - kept) * is_seen]
+            sizes = np.where(is_seen, np.abs(errors), np.nan)
+            return Round(
+                np.array([each.sum(axis=0) for each in sums]),
+                matrix.transposed_times(pulled_in),
+                np.fmax.reduce(sizes, axis=0, initial=0),
+                (sizes[block.hashes <= limit],),
+            )
+
+        return reduce(add, regression.sales.summarise(summarise))
+
+    return measure
+
+
+def _distance(moments: Moments, changes: Floats) -> Floats:
+    """How far each change of theta moves the estimates: the root mean square over the rows."""
+    weights, terms = changes[:, 1:], moments.without_target()
+    spread = np.vecdot(weights @ terms.cross, weights).clip(0) / terms.count
+    return np.sqrt(spread + (changes[:, 0] + weights @ terms.mean) ** 2)

@@ -1,0 +1,1 @@
+"""pricefit beside its peers, in one run. `make bench` runs them all."""
