@@ -1,5 +1,6 @@
 """The `pricefit` command. Commands import what they need, so that --help is quick."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -32,5 +33,34 @@ def serve(
     if example:
         with closing(Service(Settings())) as service:
             service.train_example_if_empty()
-    # The access log would cost more than a prediction, and record what people ask about.
-    uvicorn.run("app.main:app", host=host, port=port, workers=workers, access_log=False)
+    uvicorn.run(
+        "app.main:app",
+        host=host,
+        port=port,
+        workers=workers,
+        log_config={
+            "version": 1,
+            "disable_existing_loggers": False,
+            "handlers": {"json": {"class": "app.logs.Handler"}},
+            "loggers": {"uvicorn": {"handlers": ["json"], "level": "INFO"}},
+        },
+        # The app writes its own, without the queries.
+        access_log=False,
+        proxy_headers=False,
+        server_header=False,
+        timeout_graceful_shutdown=30,
+        # Four workers that load numpy together on two cores are slow to start, not hung.
+        timeout_worker_healthcheck=30,
+    )
+
+
+@cli.command()
+def backup(destination: Annotated[Path, typer.Argument(help="The SQLite file to write.")]) -> None:
+    """Copy the store, even while it is being served."""
+    from contextlib import closing
+
+    from app.settings import Settings
+    from app.store.database import open_database
+
+    with closing(open_database(Settings().database_url.get_secret_value())) as database:
+        database.back_up(destination)

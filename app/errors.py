@@ -25,7 +25,27 @@ class TooLargeError(PricefitError):
 
 
 class NotFoundError(PricefitError):
-    """No such model."""
+    """No such model, alias or job."""
+
+
+class ConflictError(PricefitError):
+    """Not possible in the state that things are in."""
+
+
+class UnavailableError(PricefitError):
+    """Not now: the service is busy or its database is away. Trying again may work."""
+
+
+class ExhaustedError(PricefitError):
+    """The disk is full, or the work needed more memory than there is."""
+
+
+DISK_FULL = "disk_full", "The disk is full, so this was not done. Nothing stored was harmed."
+OUT_OF_MEMORY = (
+    "out_of_memory",
+    "The process doing the work ended, most likely for lack of memory. Use fewer rows or "
+    "columns, or give the server more.",
+)
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,45 +1,67 @@
 """Wire the application together. `uvicorn app.main:app` serves it."""
 
+import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing
 
 from fastapi import FastAPI
-from fastapi.responses import RedirectResponse
+from fastapi.middleware.cors import CORSMiddleware
 from fastapi_offline import FastAPIOffline
 
-from app import __version__
-from app.api import models, operations, predictions, problems, training
+from app import __version__, web
+from app.api import aliases, models, operations, predictions, problems, training
+from app.api.access import Access
+from app.api.documentation import DESCRIPTION, with_access
+from app.api.gate import Gate
+from app.api.metrics import Metrics
 from app.api.shortcut import PredictShortcut
+from app.service.background.runtime import Runtime
 from app.service.service import Service
 from app.settings import Settings
-
-DESCRIPTION = """Upload past sales to **POST /train**, then ask **GET /predict** for a price.
-To try it, download the [synthetic example table](example.csv)."""
 
 
 def create_app(settings: Settings) -> FastAPI:
     @asynccontextmanager
-    async def lifespan(_: FastAPI) -> AsyncIterator[dict[str, Service]]:
-        with closing(Service(settings)) as service:
-            yield {"service": service}
+    async def lifespan(_: FastAPI) -> AsyncIterator[dict[str, object]]:
+        # uvicorn's own access log would record each query.
+        logging.getLogger("uvicorn.access").disabled = True
+        with closing(Service(settings)) as service, closing(Runtime(service)) as runtime:
+            access, metrics = Access(settings), Metrics(runtime.seat)
+            yield {"service": service, "runtime": runtime, "access": access, "metrics": metrics}
 
     app = FastAPIOffline(
         title="pricefit",
         version=__version__,
         description=DESCRIPTION,
         lifespan=lifespan,
+        root_path=settings.root_path,
+        redirect_slashes=False,
         redoc_url=None,
+        static_url="/docs-assets",
         responses=problems.RESPONSES,
         separate_input_output_schemas=False,
         generate_unique_id_function=lambda route: route.name,
         # Without this, Swagger UI sends the schema's address to an outside validator.
         swagger_ui_parameters={"validatorUrl": None, "tryItOutEnabled": True},
     )
-    for routes in (training, predictions, models, operations):
+    for routes in (training, predictions, models, aliases, operations):
         app.include_router(routes.router)
-    app.add_api_route("/", lambda: RedirectResponse("docs"), include_in_schema=False)
+    web.install(app)
+    generate = app.openapi
+    app.openapi = lambda: with_access(generate())  # type: ignore[method-assign]
     problems.install(app)
+
+    # The last one added is the outermost.
     app.add_middleware(PredictShortcut)
+    app.add_middleware(Gate, settings=settings)
+    if settings.cors_origins:
+        app.add_middleware(
+            CORSMiddleware,
+            allow_origins=[origin.rstrip("/") for origin in settings.cors_origins],
+            allow_methods=["*"],
+            allow_headers=["*"],
+            expose_headers=["Location", "Retry-After", "X-Model-Id", "X-Request-Id"],
+        )
     return app
 
 

@@ -1,4 +1,5 @@
 import os
+import re
 from pathlib import Path
 
 import pytest
@@ -23,8 +24,7 @@ def data():
 def server(tmp_path_factory):
     with Server(tmp_path_factory.mktemp("server")) as running:
         yield running
-    assert "Traceback" not in running.log.read_text()
-    assert "Warning" not in running.log.read_text()
+    assert not re.search('Traceback|Warning|"fault"', running.log.read_text())
 
 
 @pytest.fixture(scope="session")

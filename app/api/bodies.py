@@ -9,23 +9,33 @@ from contextlib import asynccontextmanager
 from typing import Annotated, Any, BinaryIO, TypeVar
 
 from fastapi import Depends, Request
+from pydantic import BaseModel, ValidationError
 from starlette.datastructures import UploadFile
 from starlette.exceptions import HTTPException
 from starlette.types import Message
 
+from app.api.problems import invalid_request
 from app.errors import InvalidInputError, TooLargeError
+from app.service.background.runtime import Runtime
 from app.service.service import Service
 from app.training.file_options import FileOptions
 
 Options = TypeVar("Options", bound=FileOptions)
-MOST_FIELDS = 10_000
+Body = TypeVar("Body", bound=BaseModel)
+MOST_FIELDS = 1000
+MOST_FIELD_BYTES = 1 << 17
 
 
 async def _service(request: Request) -> Service:
     return request.state.service
 
 
+async def _runtime(request: Request) -> Runtime:
+    return request.state.runtime
+
+
 ServiceOf = Annotated[Service, Depends(_service)]
+RuntimeOf = Annotated[Runtime, Depends(_runtime)]
 
 
 def limited(request: Request, limit: int) -> Request:
@@ -49,12 +59,21 @@ def limited(request: Request, limit: int) -> Request:
     return Request(request.scope, receive)
 
 
+def parse_json(kind: type[Body], body: bytes) -> Body:
+    try:
+        return kind.model_validate_json(body)
+    except ValidationError as error:
+        raise invalid_request(error.errors(include_input=False)) from None
+
+
 @asynccontextmanager
 async def upload(request: Request, kind: type[Options]) -> AsyncIterator[tuple[BinaryIO, Options]]:
     """A form's file and its options. The file is gone when the block ends."""
     bounded = limited(request, request.state.service.settings.max_upload_bytes)
     try:
-        form = await bounded.form(max_files=1, max_fields=MOST_FIELDS)
+        form = await bounded.form(
+            max_files=1, max_fields=MOST_FIELDS, max_part_size=MOST_FIELD_BYTES
+        )
     except HTTPException as error:
         raise InvalidInputError(
             "invalid_form", f"The form cannot be read. {error.detail}"

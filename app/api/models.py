@@ -1,23 +1,29 @@
 """Routes about stored models."""
 
+from asyncio import wrap_future
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Path, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
-from app.api.bodies import ServiceOf, describe_body, describe_form, limited, upload
+from app.api.bodies import RuntimeOf, ServiceOf, describe_body, describe_form, limited, upload
 from app.api.responses import as_json, created
 from app.api.schemas import Coefficients, Effects, ModelPage
 from app.model.coefficients import coefficient_table
 from app.model.model import Document, Model
 from app.model.summary import History, Summary
-from app.service.files import Evaluation, EvaluationOptions, evaluate
+from app.service import tasks
+from app.service.background.pool import Task
+from app.service.files import Evaluation, EvaluationOptions
 
 router = APIRouter(prefix="/models", tags=["Models"])
 MOST_DOCUMENT_BYTES = 1 << 28
 
 
-def _model(name: Annotated[str, Path(alias="id")], service: ServiceOf) -> Model:
+ModelName = Annotated[str, Path(alias="id", description="A model's id or alias.")]
+
+
+def _model(name: ModelName, service: ServiceOf) -> Model:
     return service.registry.choose(name).model
 
 
@@ -55,9 +61,9 @@ def read_model(model: ModelOf) -> Response:
 
 
 @router.delete("/{id}", status_code=204)
-def delete_model(model: ModelOf, service: ServiceOf) -> None:
-    """Remove the model for good."""
-    service.store.delete(model.summary.id)
+def delete_model(name: ModelName, service: ServiceOf) -> None:
+    """Remove the model for good. Refused while an alias points at it."""
+    service.delete(name)
 
 
 @router.get("/{id}/history", response_model=History)
@@ -90,8 +96,11 @@ def export_model(model: ModelOf) -> Response:
 @router.post(
     "/{id}/evaluate", response_model=Evaluation, openapi_extra=describe_form(EvaluationOptions)
 )
-async def evaluate_model(model: ModelOf, request: Request, service: ServiceOf) -> Response:
+async def evaluate_model(
+    model: ModelOf, request: Request, service: ServiceOf, runtime: RuntimeOf
+) -> Response:
     """The model's errors on a file whose prices are known."""
+    runtime.files.require_room()
     async with upload(request, EvaluationOptions) as (file, options):
-        sheet = await run_in_threadpool(service.open, file, options)
-        return as_json(await run_in_threadpool(evaluate, model, sheet, options.interval_level))
+        task = Task(tasks.evaluate_file, [file], model, options, service.settings.max_upload_bytes)
+    return as_json(await wrap_future(runtime.files.submit(task)))

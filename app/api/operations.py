@@ -1,8 +1,11 @@
 """Routes for whoever runs the service."""
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import PlainTextResponse
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
 from app import __version__
+from app.api.bodies import ServiceOf
 from app.service.example import example_table
 
 router = APIRouter(tags=["Service"])
@@ -12,6 +15,19 @@ router = APIRouter(tags=["Service"])
 async def health() -> dict[str, str]:
     """The process is alive."""
     return {"status": "ok", "version": __version__}
+
+
+@router.get("/ready")
+def ready(service: ServiceOf) -> dict[str, str]:
+    """The store can be reached."""
+    service.registry.refresh()
+    return {"status": "ready"}
+
+
+@router.get("/metrics", response_class=PlainTextResponse)
+def metrics(request: Request) -> Response:
+    """Prometheus metrics, summed over the workers."""
+    return Response(request.state.metrics.render(), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
 
 @router.get(

@@ -1,20 +1,30 @@
 """Routes that answer with prices."""
 
+from asyncio import wrap_future
 from collections.abc import Iterator
-from tempfile import SpooledTemporaryFile
-from typing import IO, Annotated, Any, BinaryIO, cast
+from contextlib import ExitStack
+from tempfile import TemporaryFile
+from typing import IO, Annotated, Any
 
 from fastapi import APIRouter, Path, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import StreamingResponse
-from pydantic import ValidationError
 
-from app.api.bodies import ServiceOf, describe_body, describe_form, limited, upload
-from app.api.problems import invalid_request
+from app.api.bodies import (
+    RuntimeOf,
+    ServiceOf,
+    describe_body,
+    describe_form,
+    limited,
+    parse_json,
+    upload,
+)
 from app.api.query import read_query
 from app.api.responses import as_json
 from app.api.schemas import Batch, Prediction, Predictions, QueryOptions
-from app.service.files import PricingOptions, price_file
+from app.service import tasks
+from app.service.background.pool import Task
+from app.service.files import PricingOptions
 from app.service.predictions import predict_many, predict_one
 from app.service.service import Service
 
@@ -82,10 +92,7 @@ async def predict_batch(request: Request, service: ServiceOf) -> Response:
     body = await limited(request, MOST_BATCH_BYTES).body()
 
     def answer() -> Response:
-        try:
-            batch = Batch.model_validate_json(body)
-        except ValidationError as error:
-            raise invalid_request(error.errors(include_input=False)) from None
+        batch = parse_json(Batch, body)
         choice = service.registry.choose(batch.model_id)
         return as_json(predict_many(choice, batch.rows, batch.interval_level, batch.explain))
 
@@ -98,15 +105,17 @@ async def predict_batch(request: Request, service: ServiceOf) -> Response:
     responses={200: {"content": {"text/csv": {"schema": {"type": "string"}}}}},
     openapi_extra=describe_form(PricingOptions),
 )
-async def predict_file(request: Request, service: ServiceOf) -> Response:
+async def predict_file(request: Request, service: ServiceOf, runtime: RuntimeOf) -> Response:
     """The file as CSV, with `prediction`, `lower`, `upper` and `note` after its own columns."""
-    async with upload(request, PricingOptions) as (file, options):
-        choice = await run_in_threadpool(service.registry.choose, options.model_id)
-        out = SpooledTemporaryFile(PIECE_BYTES)  # noqa: SIM115 - `_pieces` closes it
-        sheet = await run_in_threadpool(service.open, file, options)
-        await run_in_threadpool(
-            price_file, choice, sheet, options.interval_level, cast(BinaryIO, out)
-        )
+    runtime.files.require_room()
+    with ExitStack() as unless_sent:
+        out = unless_sent.enter_context(TemporaryFile())
+        async with upload(request, PricingOptions) as (file, options):
+            choice = await run_in_threadpool(service.registry.choose, options.model_id)
+            limit = service.settings.max_upload_bytes
+            task = Task(tasks.price_file, [file, out], choice, options, limit)
+        await wrap_future(runtime.files.submit(task))
+        unless_sent.pop_all()
     headers = {
         "Content-Disposition": 'attachment; filename="priced.csv"',
         "Content-Length": str(out.seek(0, 2)),

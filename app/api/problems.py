@@ -10,13 +10,25 @@ from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from app.errors import InvalidInputError, NotFoundError, PricefitError, TooLargeError, clip
+from app.errors import (
+    ConflictError,
+    ExhaustedError,
+    InvalidInputError,
+    NotFoundError,
+    PricefitError,
+    TooLargeError,
+    UnavailableError,
+    clip,
+)
 
 MEDIA_TYPE = "application/problem+json"
 STATUSES: dict[type[PricefitError], int] = {
     NotFoundError: 404,
+    ConflictError: 409,
     TooLargeError: 413,
     InvalidInputError: 422,
+    UnavailableError: 503,
+    ExhaustedError: 507,
 }
 LONGEST_DETAIL = 4000
 
@@ -44,6 +56,11 @@ def problem(
     return Response(body.model_dump_json(), status, headers, MEDIA_TYPE)
 
 
+def as_problem(error: PricefitError) -> Response:
+    headers = {"Retry-After": "2"} if isinstance(error, UnavailableError) else None
+    return problem(STATUSES.get(type(error), 500), error.code, error.detail, headers)
+
+
 def invalid_request(errors: Sequence[Any]) -> InvalidInputError:
     """The first of pydantic's complaints, without the input that it would echo."""
     path = [part for part in errors[0]["loc"] if part not in ("query", "path", "body")]
@@ -54,11 +71,11 @@ def invalid_request(errors: Sequence[Any]) -> InvalidInputError:
 def install(app: FastAPI) -> None:
     @app.exception_handler(PricefitError)
     async def ours(_: Request, error: PricefitError) -> Response:
-        return problem(STATUSES[type(error)], error.code, error.detail)
+        return as_problem(error)
 
     @app.exception_handler(RequestValidationError)
-    async def invalid(request: Request, error: RequestValidationError) -> Response:
-        return await ours(request, invalid_request(error.errors()))
+    async def invalid(_: Request, error: RequestValidationError) -> Response:
+        return as_problem(invalid_request(error.errors()))
 
     @app.exception_handler(HTTPException)
     async def routing(_: Request, error: HTTPException) -> Response:
@@ -69,7 +86,3 @@ def install(app: FastAPI) -> None:
     @app.exception_handler(ClientDisconnect)
     async def gone(_: Request, __: ClientDisconnect) -> Response:
         return problem(400, "incomplete_request", "The connection closed before the body ended.")
-
-    @app.exception_handler(Exception)
-    async def ours_to_fix(_: Request, __: Exception) -> Response:
-        return problem(500, "internal_error", "This is a fault in pricefit; its log has the cause.")

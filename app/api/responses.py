@@ -14,7 +14,11 @@ def as_json(body: BaseModel | dict[str, Any], status: int = 200) -> Response:
     return Response(content, status, media_type="application/json")
 
 
-def created(request: Request, summary: Summary) -> Response:
-    response = as_json(summary, 201)
-    response.headers["Location"] = f"{request.scope.get('root_path', '')}/models/{summary.id}"
+def located(request: Request, path: str, body: BaseModel, status: int) -> Response:
+    response = as_json(body, status)
+    response.headers["Location"] = request.scope.get("root_path", "") + path
     return response
+
+
+def created(request: Request, summary: Summary) -> Response:
+    return located(request, f"/models/{summary.id}", summary, 201)

@@ -16,7 +16,9 @@ class QueryOptions(BaseModel):
 
     model_config = ConfigDict(extra="forbid")
 
-    model_id: str | None = Field(None, description="Default: the newest model.")
+    model_id: str | None = Field(
+        None, description="An id or alias. Default: the alias `default`, else the newest model."
+    )
     interval_level: float = Field(
         USUAL_LEVEL, gt=0, lt=1, description="The share of prices that the interval should hold."
     )
@@ -88,3 +90,18 @@ class Coefficients(BaseModel):
 
 class Effects(BaseModel):
     effects: list[Effect]
+
+
+class AliasTarget(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    model_id: str
+
+
+class Alias(BaseModel):
+    name: str
+    model_id: str
+
+
+class Aliases(BaseModel):
+    aliases: list[Alias]

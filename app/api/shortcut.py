@@ -42,6 +42,8 @@ def _answer(scope: Scope) -> bytes | None:
         if choice is None:
             return None
         level, explain = options.interval_level, options.explain
-        return orjson.dumps(predict_one(choice, features, level, explain, may_block=False))
+        answer = predict_one(choice, features, level, explain, may_block=False)
     except (PricefitError, WouldBlockError):
         return None
+    scope["shortcut"] = "/models/{id}/predict" if path[1] else "/predict"
+    return orjson.dumps(answer)

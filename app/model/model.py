@@ -94,6 +94,10 @@ class Model:
             covariance=self.packed_covariance(),
         )
 
+    def __reduce__(self) -> tuple[type[Self], tuple[object, ...]]:
+        """Between processes, the data goes and the caches stay."""
+        return type(self), (self.summary, self.line, self.history, self.portrait, self.cross)
+
     def packed_covariance(self) -> bytes:
         return self.cross[np.tri(len(self.cross), dtype=bool)].astype("<f8", copy=False).tobytes()
 

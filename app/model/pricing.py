@@ -22,6 +22,8 @@ NOTHING_KNOWN = "no_known_feature"
 ESTIMATOR_ROOM = 4
 # Rows are encoded in runs of about this many terms, which stay in the processor's cache.
 RUN_CELLS = 1 << 19
+# Each set of known features costs terms³ operations; a request may ask for this many.
+PATTERN_WORK = 4e12
 
 
 class WouldBlockError(Exception):
@@ -58,6 +60,7 @@ class Pricer:
         self._usual_low = per_feature([measure.usual[0] for measure in design.measures])
         self._usual_high = per_feature([measure.usual[1] for measure in design.measures])
         self._level_lines = np.array([lines.start for lines in design.code_lines], dtype=np.intp)
+        self._most_patterns = int(np.clip(PATTERN_WORK / len(line.theta) ** 3, 64, 20_000))
         self._run = max(RUN_CELLS // len(line.theta), 256)
         self._last_days = per_feature([date.highest for date in design.dates])
 
@@ -72,7 +75,7 @@ class Pricer:
         estimate, half, added, baseline = np.zeros((4, count))
         contributions = np.empty((count, len(known))) if explain else None
 
-        for pattern, at in _patterns(known, self._run):
+        for pattern, at in _patterns(known, self._run, self._most_patterns):
             estimator = self._estimator(pattern, may_block)
             matrix = self._design.encode(rows.take(at) if count > 1 else rows)
             estimate[at] = estimator.estimate(matrix)
@@ -177,7 +180,7 @@ class Pricer:
         return InvalidInputError(NOTHING_KNOWN, detail)
 
 
-def _patterns(known: Mask, run: int) -> Iterator[tuple[Mask, slice | Ints]]:
+def _patterns(known: Mask, run: int, most: int) -> Iterator[tuple[Mask, slice | Ints]]:
     """Each distinct set of known features, with runs of the rows that have it."""
     count = known.shape[1]
     if count == 1 or (known == known[:, :1]).all():
@@ -188,6 +191,12 @@ def _patterns(known: Mask, run: int) -> Iterator[tuple[Mask, slice | Ints]]:
     order = np.lexsort(packed)
     ordered = packed[:, order]
     changes = np.flatnonzero((ordered[:, 1:] != ordered[:, :-1]).any(axis=0)) + 1
+    if len(changes) >= most:
+        raise InvalidInputError(
+            "too_many_patterns",
+            f"The rows leave out {len(changes) + 1:,} different sets of features, and this model "
+            f"takes {most:,} at a time. Send fewer rows, or give every row the same features.",
+        )
     for rows in np.split(order, changes):
         for start in range(0, len(rows), run):
             yield known[:, rows[0]], rows[start : start + run]

@@ -152,8 +152,22 @@ class Points(Frozen):
     value: list[float] | None = Field(description="For a model of one number: that number.")
 
 
+class Bowl(Frozen):
+    """The cost of every line through one number x, on the scale of the fit.
+
+    2·J(θ₀, θ₁) = (θ₀ + θ₁·x_mean − y_mean)² + θ₁²·x_variance − 2·θ₁·covariance + y_variance
+    """
+
+    x_mean: float
+    y_mean: float
+    x_variance: float
+    y_variance: float
+    covariance: float
+
+
 class Portrait(Frozen):
     points: Points
+    bowl: Bowl | None = Field(description="For an unpenalised line with one term.")
     effects: list[Effect] | None = Field(description="Kept if interactions need rows to show them.")
 
 

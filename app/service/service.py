@@ -1,53 +1,81 @@
 """The service: everything that needs the store."""
 
-from typing import BinaryIO
+from collections.abc import Callable
+from contextlib import suppress
 
 from pydantic import ValidationError
+from sqlalchemy import Connection
 
-from app.errors import InvalidInputError, clip
+from app.errors import InvalidInputError, UnavailableError, clip
 from app.model.model import Document, Model
 from app.service.example import example_table
 from app.settings import Settings
-from app.store.database import Database
-from app.store.models import ModelStore
-from app.store.registry import Registry
-from app.tables import ReadOptions, Sheet, open_sheet
-from app.training.options import TrainOptions
+from app.store.database import open_database
+from app.store.models import ModelStore, no_such_model
+from app.store.registry import Registry, resolve
+from app.tables import open_sheet
+from app.training.options import TrainOptions, check_alias
 from app.training.train import train
 
 
 class Service:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        self._database = Database(settings.database_url)
-        self.store = ModelStore(self._database)
-        self.registry = Registry(self._database, self.store, settings.model_cache_bytes)
+        self.database = open_database(settings.database_url.get_secret_value())
+        self.store = ModelStore(self.database)
+        self.registry = Registry(self.database, self.store, settings.model_cache_bytes)
 
     def close(self) -> None:
-        self._database.close()
+        self.database.close()
 
-    def open(self, file: BinaryIO, options: ReadOptions) -> Sheet:
-        return open_sheet(file, options, max_bytes=self.settings.max_upload_bytes)
-
-    def train(self, file: BinaryIO, options: TrainOptions, *, synthetic: bool = False) -> Model:
-        return self._keep(train(self.open(file, options), options, synthetic=synthetic))
+    def keep(
+        self,
+        model: Model,
+        alias: str | None = None,
+        along_with: Callable[[Connection], None] = lambda _: None,
+    ) -> Model:
+        self.store.add(model, alias, along_with)
+        self.registry.remember(model)
+        self._catch_up()
+        return model
 
     def train_example_if_empty(self) -> None:
-        if not self.store.newest_ids(1):
-            self.train(example_table(), TrainOptions(), synthetic=True)
+        if not self.registry.refresh().ids:
+            options = TrainOptions()
+            sheet = open_sheet(example_table(), options, max_bytes=1 << 20)
+            self.keep(train(sheet, options, synthetic=True))
 
     def import_model(self, text: bytes) -> Model:
         try:
             document = Document.model_validate_json(text)
         except ValidationError as error:
             first = error.errors(include_input=False)[0]
-            where = clip(".".join(map(str, first["loc"])) or "the document")
-            detail = (
-                f"This is not a model as /export writes it. In {where}: {clip(first['msg'], 200)}."
-            )
+            where, what = clip(".".join(map(str, first["loc"])) or "JSON"), clip(first["msg"], 200)
+            detail = f"This is not a model as /export writes it. {where}: {what}."
             raise InvalidInputError("invalid_document", detail) from None
-        return self._keep(Model.from_document(document))
+        return self.keep(Model.from_document(document))
 
-    def _keep(self, model: Model) -> Model:
-        self.store.add(model)
-        return self.registry.remember(model)
+    def delete(self, name: str) -> None:
+        self.store.delete(self._id_of(name))
+        self._catch_up()
+
+    def promote(self, alias: str, name: str) -> str:
+        """Point an alias at the model of that id or alias. Returns the model's id."""
+        model_id = self._id_of(name)
+        self.store.set_alias(check_alias(alias), model_id)
+        self._catch_up()
+        return model_id
+
+    def delete_alias(self, alias: str) -> None:
+        self.store.delete_alias(check_alias(alias))
+        self._catch_up()
+
+    def _id_of(self, name: str) -> str:
+        if model_id := resolve(self.registry.refresh(), name):
+            return model_id
+        raise no_such_model(name)
+
+    def _catch_up(self) -> None:
+        """Show a change of our own at once. It is made, even if the database goes away now."""
+        with suppress(UnavailableError):
+            self.registry.refresh()

@@ -1,64 +1,159 @@
-"""Connections and transactions, and the schema brought up to date."""
+"""Connections and transactions, for SQLite and PostgreSQL, and the schema brought up to date."""
 
+import os
+import sqlite3
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-from sqlite3 import Connection as SqliteConnection
+from tempfile import TemporaryDirectory
 from threading import Lock
 
 from alembic import command
 from alembic.config import Config
+from alembic.util import CommandError
 from filelock import FileLock
-from sqlalchemy import Connection, create_engine, event, make_url
+from sqlalchemy import URL, Connection, Engine, create_engine, event, exc, make_url
+
+from app.errors import DISK_FULL, ConflictError, ExhaustedError, InvalidInputError, UnavailableError
+
+# "pricefit" as a number: the key of the PostgreSQL lock that writers take in turn.
+WRITER_LOCK = int.from_bytes(b"pricefit")
 
 
-class Database:
-    def __init__(self, url: str) -> None:
-        path = Path(make_url(url).database or "").resolve()
-        path.parent.mkdir(parents=True, exist_ok=True)
-        self._engine = create_engine(make_url(url).set(database=str(path)))
-        event.listen(self._engine, "connect", _configure_sqlite)
-        # SQLite before 3.51.3 can corrupt its log when two processes write and checkpoint at once.
-        self._write_lock = FileLock(f"{path}.lock")
-        with self._write_lock, self._engine.connect() as connection:
-            connection.exec_driver_sql("PRAGMA journal_mode=WAL")
-        self._migrate()
-        self._watcher = self._engine.raw_connection()
-        self._watch_cursor, self._watch_lock = self._watcher.cursor(), Lock()
+class Database(ABC):
+    """Writers take turns, so what a transaction has read stays true until it commits."""
+
+    _engine: Engine
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
-        with self._engine.connect() as connection:
+        with _translated(), self._engine.connect() as connection:
             yield connection
 
     @contextmanager
     def write(self) -> Iterator[Connection]:
         """A transaction that is on disk when the block ends."""
-        with self._write_lock, self._engine.begin() as connection:
-            connection.exec_driver_sql("BEGIN IMMEDIATE")
+        with _translated(), self._exclusive() as connection:
             yield connection
 
-    def revision(self) -> int:
-        """A number that changes whenever anyone commits. It takes microseconds."""
-        with self._watch_lock:
-            self._watch_cursor.execute("PRAGMA data_version")
-            return self._watch_cursor.fetchall()[0][0]
-
-    def close(self) -> None:
-        with self._write_lock:
-            self._watcher.close()
-            self._engine.dispose()
-
-    def _migrate(self) -> None:
+    def migrate(self) -> None:
         config = Config()
         config.set_main_option("script_location", "app.store:migrations")
         with self.write() as connection:
             config.attributes["connection"] = connection
-            command.upgrade(config, "head")
+            try:
+                command.upgrade(config, "head")
+            except CommandError:
+                detail = "The store was written by a newer pricefit. Upgrade this one."
+                raise ConflictError("newer_store", detail) from None
+
+    def close(self) -> None:
+        self._engine.dispose()
+
+    def last_commit(self) -> int | None:
+        """A number that changes with every commit, if one can be had in microseconds."""
+        return None
+
+    def back_up(self, destination: Path) -> None:
+        raise InvalidInputError("not_sqlite", "Back up a PostgreSQL store with pg_dump.")
+
+    @abstractmethod
+    def _exclusive(self) -> AbstractContextManager[Connection]: ...
 
 
-def _configure_sqlite(connection: SqliteConnection, _: object) -> None:
-    # Left to itself, the driver would run schema changes outside the transaction.
-    connection.isolation_level = None
-    connection.execute("PRAGMA synchronous=FULL")
-    connection.execute("PRAGMA foreign_keys=ON")
+class Sqlite(Database):
+    def __init__(self, url: URL) -> None:
+        path = Path(url.database or "").resolve()
+        path.parent.mkdir(parents=True, exist_ok=True)
+        self._engine = create_engine(url.set(database=str(path)), max_overflow=-1)
+        event.listen(self._engine, "connect", self._configure)
+        # SQLite before 3.51.3 can corrupt its log when two processes write and checkpoint at once.
+        self._thread_lock, self._process_lock = (
+            Lock(),
+            FileLock(f"{path}.lock", poll_interval=0.002),
+        )
+        with self._process_lock, self.read() as connection:
+            connection.exec_driver_sql("PRAGMA journal_mode=WAL")
+        self._watcher = self._engine.raw_connection()
+        self._watch_cursor, self._watch_lock = self._watcher.cursor(), Lock()
+
+    def last_commit(self) -> int:
+        with self._watch_lock:
+            self._watch_cursor.execute("PRAGMA data_version")
+            return self._watch_cursor.fetchall()[0][0]
+
+    def back_up(self, destination: Path) -> None:
+        """A consistent copy, made while others read and write. It appears whole or not at all."""
+        if destination.exists():
+            raise ConflictError("file_exists", f"{destination} exists. Choose a new name.")
+        with TemporaryDirectory(dir=destination.parent) as folder, self.read() as connection:
+            copy = Path(folder, "backup")
+            connection.exec_driver_sql("VACUUM INTO ?", (str(copy),))
+            with copy.open("rb") as file:
+                os.fsync(file.fileno())
+            copy.rename(destination)
+
+    def close(self) -> None:
+        with self._process_lock:
+            self._watcher.close()
+            super().close()
+
+    @contextmanager
+    def _exclusive(self) -> Iterator[Connection]:
+        with self._thread_lock, self._process_lock, self._engine.begin() as connection:
+            connection.exec_driver_sql("BEGIN IMMEDIATE")
+            yield connection
+
+    @staticmethod
+    def _configure(connection: sqlite3.Connection, _: object) -> None:
+        # Left to itself, the driver would run schema changes outside the transaction.
+        connection.isolation_level = None
+        connection.execute("PRAGMA busy_timeout=30000")
+        connection.execute("PRAGMA synchronous=FULL")
+        connection.execute("PRAGMA foreign_keys=ON")
+
+
+class Postgres(Database):
+    def __init__(self, url: URL) -> None:
+        # A database that has gone quiet should fail a request in seconds, not hold it.
+        patience = {"connect_timeout": "3", "tcp_user_timeout": "10000"}
+        url = url.set(drivername="postgresql+psycopg", query=patience | dict(url.query))
+        try:
+            self._engine = create_engine(url, pool_pre_ping=True, hide_parameters=True)
+        except ImportError:
+            detail = "PostgreSQL needs its driver: install pricefit with the extra [postgres]."
+            raise InvalidInputError("no_driver", detail) from None
+
+    @contextmanager
+    def _exclusive(self) -> Iterator[Connection]:
+        with self._engine.begin() as connection:
+            connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({WRITER_LOCK})")
+            yield connection
+
+
+def open_database(address: str) -> Database:
+    url = make_url(address)
+    if url.get_backend_name() in ("postgres", "postgresql"):
+        database: Database = Postgres(url)
+    elif url.get_backend_name() == "sqlite" and url.database not in (None, "", ":memory:"):
+        database = Sqlite(url)
+    else:
+        detail = "PRICEFIT_DATABASE_URL must name a SQLite file or a PostgreSQL database."
+        raise InvalidInputError("invalid_setting", detail)
+    database.migrate()
+    return database
+
+
+@contextmanager
+def _translated() -> Iterator[None]:
+    try:
+        yield
+    except (exc.OperationalError, exc.InterfaceError, exc.TimeoutError) as error:
+        cause = getattr(error, "orig", None)
+        # SQLite reports a full disk as an I/O error when it is its shared index that cannot grow.
+        full = ("SQLITE_FULL", "SQLITE_IOERR_SHMSIZE", "53100")
+        if getattr(cause, "sqlite_errorname", getattr(cause, "sqlstate", None)) in full:
+            raise ExhaustedError(*DISK_FULL) from error
+        detail = "The database cannot be reached or written. Try again shortly."
+        raise UnavailableError("store_unavailable", detail) from error

@@ -1,22 +1,40 @@
-"""Models in the database. A stored model never changes."""
+"""Models and their aliases in the database. A stored model never changes."""
 
-from sqlalchemy import delete, func, insert, select
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
 
-from app.errors import NotFoundError, clip
+from sqlalchemy import Connection, delete, func, insert, select, update
+
+from app.errors import ConflictError, NotFoundError, clip, listing
 from app.model.line import Line
 from app.model.model import FORMAT_VERSION, Model
 from app.model.summary import History, Portrait, Summary
 from app.store.database import Database
-from app.store.schema import models
+from app.store.schema import aliases, models, revision
 
 NEWEST_FIRST = models.c.position.desc()
+
+
+class Catalog(NamedTuple):
+    """What there is, as of a revision: the ids, newest first, and each alias's model."""
+
+    revision: int
+    ids: dict[str, None]
+    aliases: dict[str, str]
 
 
 class ModelStore:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def add(self, model: Model) -> None:
+    def add(
+        self,
+        model: Model,
+        alias: str | None = None,
+        along_with: Callable[[Connection], None] = lambda _: None,
+    ) -> None:
+        """The model, its alias and whatever is done `along_with` them: all, or none."""
         row = {
             "id": model.summary.id,
             "created_at": model.summary.created_at,
@@ -27,14 +45,21 @@ class ModelStore:
             "portrait": model.portrait.model_dump_json(),
             "covariance": model.packed_covariance(),
         }
-        with self._database.write() as connection:
+        with self._change() as connection:
+            along_with(connection)
             connection.execute(insert(models), row)
+            if alias:
+                _point(connection, alias, model.summary.id)
 
     def load(self, model_id: str) -> Model:
         with self._database.read() as connection:
             row = connection.execute(select(models).where(models.c.id == model_id)).first()
         if row is None:
             raise no_such_model(model_id)
+        if row.format_version > FORMAT_VERSION:
+            raise ConflictError(
+                "newer_model", "A newer pricefit wrote this model. Upgrade this one."
+            )
         return Model.unpack(
             Summary.model_validate_json(row.summary),
             Line.model_validate_json(row.line),
@@ -43,13 +68,18 @@ class ModelStore:
             row.covariance,
         )
 
-    def exists(self, model_id: str) -> bool:
+    def catalog(self, known: Catalog | None = None) -> Catalog:
+        """The current catalog, which is `known` itself if nothing has changed."""
         with self._database.read() as connection:
-            return connection.scalar(select(models.c.id).where(models.c.id == model_id)) is not None
-
-    def newest_ids(self, limit: int) -> list[str]:
-        with self._database.read() as connection:
-            return list(connection.scalars(select(models.c.id).order_by(NEWEST_FIRST).limit(limit)))
+            # Read first: should a commit follow, the catalog is only taken for older than it is.
+            number = connection.execute(select(revision.c.number)).scalar_one()
+            if known and known.revision == number:
+                return known
+            # One statement, so that no alias is seen without its model.
+            both = select(models.c.id, aliases.c.name).outerjoin(aliases).order_by(NEWEST_FIRST)
+            rows = connection.execute(both).all()
+        named = {row.name: row.id for row in rows if row.name}
+        return Catalog(number, dict.fromkeys(row.id for row in rows), dict(sorted(named.items())))
 
     def page(self, limit: int, offset: int) -> tuple[list[Summary], int]:
         """Some summaries, newest first, and how many there are in all."""
@@ -60,9 +90,37 @@ class ModelStore:
         return [Summary.model_validate_json(text) for text in found], total or 0
 
     def delete(self, model_id: str) -> None:
-        with self._database.write() as connection:
+        with self._change() as connection:
+            pointing = select(aliases.c.name).where(aliases.c.model_id == model_id)
+            if names := connection.scalars(pointing).all():
+                detail = f"The model has the alias {listing(names)}. Move or delete that first."
+                raise ConflictError("model_in_use", detail)
             if not connection.execute(delete(models).where(models.c.id == model_id)).rowcount:
                 raise no_such_model(model_id)
+
+    def set_alias(self, name: str, model_id: str) -> None:
+        with self._change() as connection:
+            if not connection.scalar(select(models.c.id).where(models.c.id == model_id)):
+                raise no_such_model(model_id)
+            _point(connection, name, model_id)
+
+    def delete_alias(self, name: str) -> None:
+        with self._change() as connection:
+            if not connection.execute(delete(aliases).where(aliases.c.name == name)).rowcount:
+                raise NotFoundError(
+                    "alias_not_found", f"No alias '{name}'. GET /aliases lists them."
+                )
+
+    @contextmanager
+    def _change(self) -> Iterator[Connection]:
+        with self._database.write() as connection:
+            yield connection
+            connection.execute(update(revision).values(number=revision.c.number + 1))
+
+
+def _point(connection: Connection, alias: str, model_id: str) -> None:
+    connection.execute(delete(aliases).where(aliases.c.name == alias))
+    connection.execute(insert(aliases).values(name=alias, model_id=model_id))
 
 
 def no_such_model(name: str) -> NotFoundError:

@@ -1,16 +1,31 @@
-"""Which model answers to a name, from memory whenever the database has not changed."""
+"""Which model answers to a name, from memory whenever the database has not changed.
 
+SQLite tells of a commit in microseconds, so it is asked at every request and no answer is
+stale. PostgreSQL is polled; while it is away, what was last known is served.
+"""
+
+from contextlib import suppress
+from itertools import islice
+from threading import Event, Lock
 from typing import NamedTuple
 
-from app.errors import NotFoundError, Notice
+from app.errors import NotFoundError, Notice, PricefitError, UnavailableError
 from app.lru import SizedCache
 from app.model.model import Model
 from app.store.database import Database
-from app.store.models import ModelStore, no_such_model
+from app.store.models import Catalog, ModelStore, no_such_model
+
+DEFAULT_ALIAS = "default"
+POLL_SECONDS = 0.2
+PRELOADED = 16
 
 SYNTHETIC = Notice(
     "synthetic_example",
     "This model was trained on the bundled example, which is made up. Train on your own sales.",
+)
+NEWEST = Notice(
+    "newest_model",
+    "No model_id was given and the alias 'default' is not set, so the newest model answered.",
 )
 
 
@@ -25,45 +40,74 @@ class Registry:
     def __init__(self, database: Database, store: ModelStore, cache_bytes: int) -> None:
         self._database, self._store = database, store
         self._loaded: SizedCache[str, Model] = SizedCache(cache_bytes)
-        # The id behind each name that was asked for, valid for one revision of the database.
-        self._names: tuple[int, dict[str | None, tuple[str, tuple[Notice, ...]]]] = (-1, {})
+        self._refreshing, self._loading = Lock(), Lock()
+        self._known = database.last_commit(), store.catalog()
 
     def in_memory(self, name: str | None) -> Choice | None:
         """The choice, if it can be made without waiting for anything."""
-        revision, names = self._names
-        found = names.get(name)
-        if found is None or revision != self._database.revision():
+        commit, catalog = self._known
+        if commit != self._database.last_commit():
             return None
-        model = self._loaded.get(found[0])
-        return None if model is None else Choice(model, found[1])
+        model = self._loaded.get(resolve(catalog, name) or "")
+        return None if model is None else _choice(model, catalog, name)
 
     def choose(self, name: str | None) -> Choice:
-        """The model of that id; with none, the newest."""
+        """The model with that id or alias; with none, the default or else the newest."""
         if choice := self.in_memory(name):
             return choice
-        # Read first: should a commit come between this and the look-up, the entry is just stale.
-        revision = self._database.revision()
-        model_id, notices = self._look_up(name)
-        model = self._loaded.get(model_id) or self.remember(self._store.load(model_id))
-        if model.summary.synthetic:
-            notices += (SYNTHETIC,)
-        known_at, names = self._names
-        names = names if known_at == revision else {}
-        names[name] = model_id, notices
-        self._names = revision, names
-        return Choice(model, notices)
+        catalog = self._known[1]
+        try:
+            catalog = self.refresh()
+        except UnavailableError:
+            if not resolve(catalog, name):
+                raise
+        model_id = resolve(catalog, name)
+        if model_id is None and name is None:
+            raise NotFoundError("no_models", "There is no model yet. POST a table to /train.")
+        if model_id is None:
+            raise no_such_model(name or "")
+        try:
+            return _choice(self._load(model_id), catalog, name)
+        except NotFoundError:
+            # Deleted this instant. An alias has moved on by now, and an id is gone.
+            return self.choose(name)
+
+    def refresh(self) -> Catalog:
+        with self._refreshing:
+            self._known = self._database.last_commit(), self._store.catalog(self._known[1])
+            return self._known[1]
 
     def remember(self, model: Model) -> Model:
         self._loaded.put(model.summary.id, model, model.footprint)
         return model
 
-    def _look_up(self, name: str | None) -> tuple[str, tuple[Notice, ...]]:
-        if name is not None:
-            if not self._store.exists(name):
-                raise no_such_model(name)
-            return name, ()
-        newest = self._store.newest_ids(2)
-        if not newest:
-            raise NotFoundError("no_models", "There is no model yet. POST a table to /train.")
-        message = "No model_id was given, so the newest of several models answered."
-        return newest[0], (Notice("newest_model", message),) if len(newest) > 1 else ()
+    def follow(self, stopping: Event) -> None:
+        """Poll until `stopping`, and load the models likeliest to be asked for while that works."""
+        offered: set[str] = set()
+        while self._database.last_commit() is None and not stopping.wait(POLL_SECONDS):
+            with suppress(PricefitError):
+                catalog = self.refresh()
+                likely = [*catalog.aliases.values(), *islice(catalog.ids, PRELOADED)]
+                offered &= set(likely)
+                # One a round, so that loading does not hold up the next poll.
+                if model_id := next((each for each in likely if each not in offered), None):
+                    offered.add(model_id)
+                    self._load(model_id)
+
+    def _load(self, model_id: str) -> Model:
+        if model := self._loaded.get(model_id):
+            return model
+        # One at a time: a burst of requests for a large model must not each load a copy.
+        with self._loading:
+            return self._loaded.get(model_id) or self.remember(self._store.load(model_id))
+
+
+def resolve(catalog: Catalog, name: str | None) -> str | None:
+    if name is None:
+        return catalog.aliases.get(DEFAULT_ALIAS) or next(iter(catalog.ids), None)
+    return name if name in catalog.ids else catalog.aliases.get(name)
+
+
+def _choice(model: Model, catalog: Catalog, name: str | None) -> Choice:
+    guessed = name is None and len(catalog.ids) > 1 and DEFAULT_ALIAS not in catalog.aliases
+    return Choice(model, (NEWEST,) * guessed + (SYNTHETIC,) * model.summary.synthetic)

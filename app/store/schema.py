@@ -1,6 +1,18 @@
 """The tables. Changing them takes a migration in `migrations/versions`."""
 
-from sqlalchemy import Column, DateTime, Integer, LargeBinary, MetaData, String, Table, Text
+from sqlalchemy import (
+    BigInteger,
+    Column,
+    DateTime,
+    Double,
+    ForeignKey,
+    Integer,
+    LargeBinary,
+    MetaData,
+    String,
+    Table,
+    Text,
+)
 
 metadata = MetaData()
 
@@ -20,3 +32,27 @@ models = Table(
     Column("covariance", LargeBinary, nullable=False),
     sqlite_autoincrement=True,
 )
+
+aliases = Table(
+    "aliases",
+    metadata,
+    Column("name", String(64), primary_key=True),
+    Column("model_id", String(32), ForeignKey("models.id"), nullable=False),
+)
+
+jobs = Table(
+    "jobs",
+    metadata,
+    Column("id", String(32), primary_key=True),
+    Column("status", String(16), nullable=False),
+    Column("stage", String(64), nullable=False),
+    Column("progress", Double, nullable=False),
+    Column("model_id", String(32)),
+    Column("error", Text),
+    Column("owner", String(32), nullable=False),
+    # Seconds since 1970 when the owner last showed that it was alive.
+    Column("heard_at", Double, nullable=False, index=True),
+)
+
+# One row, counted up with each change to models or aliases, for replicas to poll.
+revision = Table("revision", metadata, Column("number", BigInteger, nullable=False))

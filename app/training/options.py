@@ -1,15 +1,28 @@
 """The training options, defined once for every interface."""
 
+import re
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
 from app.core.fitting import MAX_ITERATIONS
+from app.errors import InvalidInputError, clip
 from app.features.design import MAX_DEGREE
 from app.training.file_options import FileOptions, conflict
 
 ITERATION_LIMIT = 1_000_000
 Weight = Annotated[float, Field(ge=-1e100, le=1e100)]
+
+
+def check_alias(name: str) -> str:
+    """An alias goes in paths, where it must not be taken for an id or for /models/import."""
+    if re.fullmatch(r"(?![0-9a-f]{16}$|import$)[A-Za-z0-9][A-Za-z0-9._-]{0,63}", name):
+        return name
+    raise InvalidInputError(
+        "invalid_alias",
+        f"'{clip(name)}' cannot be an alias. Use up to 64 letters, digits, dots, dashes and "
+        "underscores, starting with a letter or digit and not looking like an id.",
+    )
 
 
 class TrainOptions(FileOptions):
@@ -86,6 +99,12 @@ class TrainOptions(FileOptions):
     time_column: str | None = Field(
         None, description="Validate by predicting later rows from earlier ones, by this column."
     )
+    alias: str | None = Field(None, description="Point this alias at the new model.")
+
+    @field_validator("alias")
+    @classmethod
+    def _usable_alias(cls, alias: str | None) -> str | None:
+        return None if alias is None else check_alias(alias)
 
     @field_validator("init", mode="before")
     @classmethod

@@ -5,7 +5,7 @@ import numpy as np
 from app.core.arrays import Floats
 from app.model.effects import effects
 from app.model.line import Line
-from app.model.summary import Points, Portrait
+from app.model.summary import Bowl, Points, Portrait
 from app.training.preparation import Prepared
 from app.training.profile import recoder
 from app.training.solving import Solution
@@ -31,5 +31,20 @@ def portray(prepared: Prepared, solution: Solution, line: Line, cross: Floats) -
         prices, estimates = prices[every], estimates[every]
     return Portrait(
         points=Points(price=prices.tolist(), estimate=estimates.tolist(), value=value),
+        bowl=_bowl(solution, line),
         effects=effects(line, cross, rows.take(slice(BACKGROUND_ROWS))) if design.shapes else None,
+    )
+
+
+def _bowl(solution: Solution, line: Line) -> Bowl | None:
+    moments = solution.moments
+    if len(moments.mean) != 2 or not line.design.numbers or line.shapes or solution.method.alpha:
+        return None
+    (x_variance, covariance), (_, y_variance) = moments.cross / moments.count
+    return Bowl(
+        x_mean=moments.mean[0] + line.design.numbers[0].centre,
+        y_mean=moments.mean[1],
+        x_variance=x_variance,
+        y_variance=y_variance + 2 * solution.excess,
+        covariance=covariance,
     )

@@ -9,6 +9,7 @@ from app.core.moments import Moments
 from app.errors import InvalidInputError, listing
 from app.features.design import Design
 from app.model.summary import Dropped
+from app.progress import reach
 from app.training.gathering import Gathered, gather
 from app.training.options import TrainOptions
 from app.training.passes import moments_by_group
@@ -34,6 +35,7 @@ class Prepared:
 
 def prepare(selection: Selection, options: TrainOptions) -> Prepared:
     target = selection.require_target()
+    reach("summarising", 0.1 if options.auto else 0.4)
     gathered = gather(selection, options)
     lowest_price = _check_prices(gathered.sales, target, options)
     learned = learn_features(gathered, selection.free_text, options)

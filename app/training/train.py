@@ -11,6 +11,7 @@ from app.model.intervals import error_quantiles
 from app.model.line import Line
 from app.model.model import Model, new_identity
 from app.model.summary import AutoReport, Dropped, SolverReport, Summary
+from app.progress import reach
 from app.tables import Sheet
 from app.training import report
 from app.training.auto.search import search
@@ -24,8 +25,10 @@ from app.training.solving import Solution, solve
 
 @np.errstate(over="ignore", invalid="ignore")
 def train(sheet: Sheet, options: TrainOptions, *, synthetic: bool = False) -> Model:
+    reach("reading", 0.05)
     prepared = prepare(select(sheet, options), options)
     try:
+        reach("fitting", 0.15 if options.auto else 0.7)
         if options.auto:
             found = search(prepared, options)
             return _assemble(prepared, found.best, options, report.auto_report(found), synthetic)
@@ -48,6 +51,7 @@ def _assemble(
     auto: AutoReport | None,
     synthetic: bool,
 ) -> Model:
+    reach("checking", 0.95)
     gone, redundant = unused(solution.regression.design, solution.moments, solution.fit.kept)
     design, staying = solution.regression.design.without(gone)
     if not design.terms:

@@ -9,6 +9,7 @@ from app.core.arrays import Floats
 from app.core.fitting import fit
 from app.features.design import Design
 from app.features.shapes import Part
+from app.progress import reach
 from app.training.auto.growing import Budget, Grower, confirmed_parts
 from app.training.auto.strengths import Strengths
 from app.training.gathering import USUAL_FOLDS
@@ -111,15 +112,18 @@ class Trials:
 
     def rich(self) -> tuple[Solution, set[Part]]:
         grower = Grower(self._gathered, self._prepared.regression.design, self._asked)
+        reach("choosing the transform and loss", 0.25)
         rough, folds, strengths = self._best_rough(grower.rough(ROUGH_LEVELS))
         robust = rough.options.loss == "huber"
         learning = tame(rough.regression, rough.fit.theta) if robust else rough.regression
         budget = SMALL_BUDGET if self._own_method else BUDGET
+        reach("trying curves, places and interactions", 0.4)
         grown, folds = grower.rich(learning, folds, strengths, budget)
         design = grown.design
         per_term = strengths.learn(design, folds.whole, rounds=2)
 
         assert design.shapes
+        reach("validating each part", 0.6)
         parts = confirmed_parts(design, folds, per_term)
         kept = np.array([term.part in parts for term in design.terms])
         if not kept.all():
@@ -127,6 +131,7 @@ class Trials:
             chosen = np.append(kept, True)
             folds = replace(folds, moments={g: m.select(chosen) for g, m in folds.moments.items()})
         # Huber's rounds take the prices from the rows, so tamed moments serve them as they are.
+        reach("fitting the folds", 0.72)
         regression = self._regression(design, grown.log_target)
         tried = {term.part for term in grown.design.terms}
         if self._own_method:
@@ -139,6 +144,7 @@ class Trials:
 
     def finish(self, best: Solution) -> Solution:
         """The chosen model on every row, by the solver that was asked for."""
+        reach("descending", 0.87)
         strengths = best.method.strengths
         if self._gathered is not self._prepared.gathered:
             self._gathered = self._prepared.gathered

@@ -1,0 +1,113 @@
+"""Who may do what. Decided for each request, since the app cannot know how it was bound."""
+
+import os
+import re
+import secrets
+from collections.abc import Mapping
+from functools import lru_cache
+from hmac import compare_digest
+from ipaddress import ip_address
+from pathlib import Path
+
+from filelock import FileLock
+from starlette.responses import Response
+from starlette.types import Scope
+
+from app.api.problems import problem
+from app.logs import log
+from app.settings import Settings
+
+PUBLIC = re.compile(r"/(?:health|ready|docs|openapi\.json|example\.csv|static/.*|docs-assets/.*)?")
+READING_POSTS = re.compile(r"/(?:predict|predict/file|models/[^/]+/evaluate)")
+FORWARDING = frozenset(
+    b"forwarded via x-forwarded-for x-forwarded-host x-forwarded-proto x-forwarded-port "
+    b"x-forwarded-server x-forwarded-prefix x-real-ip x-client-ip true-client-ip "
+    b"cf-connecting-ip".split()
+)
+Headers = Mapping[bytes, bytes]
+
+
+class Access:
+    def __init__(self, settings: Settings) -> None:
+        self._off = settings.auth == "off"
+        self._trusts_loopback = not settings.api_key and not settings.read_key
+        self._hosts = {host.lower() for host in settings.allowed_hosts}
+        self._origins = {origin.rstrip("/").encode() for origin in settings.cors_origins}
+        self._read_key = settings.read_key and settings.read_key.get_secret_value().encode()
+        self._key = settings.api_key.get_secret_value().encode() if settings.api_key else b""
+        self._where = "It is the server's PRICEFIT_API_KEY."
+        if self._off:
+            log("auth_off", "warning", message="PRICEFIT_AUTH=off: no request needs a key.")
+        elif not self._key:
+            path = settings.store_folder / "api_key"
+            self._key = _key_kept_in(path)
+            self._where = f"It is in the file {path} on the server."
+            log("api_key", message=f"Requests from elsewhere need the key in {path.resolve()}.")
+
+    def refusal(self, scope: Scope, path: str, headers: Headers) -> Response | None:
+        reads = scope["method"] in ("GET", "HEAD")
+        if reads and PUBLIC.fullmatch(path):
+            return None
+        host = _host_name(headers.get(b"host", b""))
+        is_allowed = _is_loopback(host) or host in self._hosts or "*" in self._hosts
+        if not is_allowed and (self._off or self._hosts):
+            detail = "This server does not answer to that Host. Add it to PRICEFIT_ALLOWED_HOSTS."
+            return problem(403, "host_not_allowed", detail)
+        if self._off:
+            return self._from_another_site(headers)
+
+        scheme, _, key = headers.get(b"authorization", b"").partition(b" ")
+        if scheme.lower() == b"bearer":
+            if compare_digest(key.strip(), self._key):
+                return None
+            if self._read_key and compare_digest(key.strip(), self._read_key):
+                if reads or (scope["method"] == "POST" and READING_POSTS.fullmatch(path)):
+                    return None
+                return problem(403, "read_only_key", "This key may only predict and read.")
+        if self._trusts_loopback and _is_local(scope, host, headers):
+            return self._from_another_site(headers)
+        detail = f"Send the API key as 'Authorization: Bearer KEY'. {self._where}"
+        return problem(401, "key_required", detail, {"WWW-Authenticate": "Bearer"})
+
+    def _from_another_site(self, headers: Headers) -> Response | None:
+        """Where no key is asked for, any page in the user's browser could otherwise call."""
+        origin = headers.get(b"origin")
+        if origin is not None and (origin in self._origins or b"*" in self._origins):
+            return None
+        same_origin = origin is None or origin.partition(b"://")[2] == headers.get(b"host")
+        if same_origin and headers.get(b"sec-fetch-site", b"none") in (b"none", b"same-origin"):
+            return None
+        detail = "Another web site may not call this server. Add it to PRICEFIT_CORS_ORIGINS."
+        return problem(403, "cross_site_request", detail)
+
+
+def _is_local(scope: Scope, host: str, headers: Headers) -> bool:
+    """A proxy on this machine makes anyone look local, but gives itself away in the headers."""
+    server, client = scope.get("server") or ("",), scope.get("client") or ("",)
+    ends = _is_loopback(host) and _is_loopback(server[0]) and _is_loopback(client[0])
+    return ends and FORWARDING.isdisjoint(headers)
+
+
+@lru_cache(maxsize=256)
+def _host_name(header: bytes) -> str:
+    found = re.fullmatch(r"(?:\[(.*)\]|([^:]*))(?::\d*)?", header.decode("latin-1").lower())
+    return (found[1] or found[2] or "") if found else ""
+
+
+@lru_cache(maxsize=256)
+def _is_loopback(name: str) -> bool:
+    try:
+        address = ip_address(name)
+    except ValueError:
+        return name == "localhost"
+    return (getattr(address, "ipv4_mapped", None) or address).is_loopback
+
+
+def _key_kept_in(path: Path) -> bytes:
+    """The key in the file, made if there is none, for the file's owner alone."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(f"{path}.lock"):
+        if not path.exists() or not path.read_bytes().strip():
+            with os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT, 0o600), "w") as file:
+                file.write(secrets.token_urlsafe(32) + "\n")
+        return path.read_bytes().strip()

@@ -1,0 +1,36 @@
+"""Routes that promote a model, or roll back to an earlier one."""
+
+from fastapi import APIRouter, Request, Response
+from fastapi.concurrency import run_in_threadpool
+
+from app.api.bodies import ServiceOf, describe_body, limited, parse_json
+from app.api.responses import as_json
+from app.api.schemas import Alias, Aliases, AliasTarget
+
+router = APIRouter(prefix="/aliases", tags=["Aliases"])
+MOST_BYTES = 4096
+
+
+@router.get("")
+def list_aliases(service: ServiceOf) -> Aliases:
+    """An alias works wherever a model's id does. `default` answers when no model is named."""
+    named = service.registry.refresh().aliases
+    return Aliases(aliases=[Alias(name=name, model_id=named[name]) for name in named])
+
+
+@router.put(
+    "/{name}",
+    response_model=Alias,
+    openapi_extra=describe_body("application/json", AliasTarget.model_json_schema()),
+)
+async def set_alias(name: str, request: Request, service: ServiceOf) -> Response:
+    """Point the alias at a model."""
+    target = parse_json(AliasTarget, await limited(request, MOST_BYTES).body())
+    model_id = await run_in_threadpool(service.promote, name, target.model_id)
+    return as_json(Alias(name=name, model_id=model_id))
+
+
+@router.delete("/{name}", status_code=204)
+def delete_alias(name: str, service: ServiceOf) -> None:
+    """Remove the alias. Its model stays."""
+    service.delete_alias(name)

@@ -1,0 +1,17 @@
+"""Additions to the OpenAPI schema that FastAPI cannot see, since access is checked before it."""
+
+from typing import Any
+
+from app.api.access import PUBLIC
+
+DESCRIPTION = """Upload past sales to **POST /train**, then ask **GET /predict** for a price.
+To try it, download the [synthetic example table](example.csv)."""
+
+
+def with_access(schema: dict[str, Any]) -> dict[str, Any]:
+    """The key is optional in the schema because requests from the server's machine need none."""
+    schema["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
+    for path, operations in schema["paths"].items():
+        for operation in operations.values():
+            operation["security"] = [] if PUBLIC.fullmatch(path) else [{"key": []}, {}]
+    return schema

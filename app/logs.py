@@ -1,0 +1,57 @@
+"""Logs are JSON lines on standard error. They never hold keys, queries or uploaded rows."""
+
+import errno
+import logging
+import sys
+import time
+import traceback
+from contextlib import suppress
+from typing import Any
+
+import orjson
+
+from app.errors import DISK_FULL, OUT_OF_MEMORY, ExhaustedError, PricefitError
+
+
+def line(event: str, level: str = "info", **fields: Any) -> bytes:
+    record = {"time": round(time.time(), 3), "level": level, "event": event, **fields}
+    return orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE)
+
+
+def write(lines: bytes) -> None:
+    # A full disk must cost log lines, not answers.
+    with suppress(OSError):
+        sys.stderr.buffer.write(lines)
+        sys.stderr.buffer.flush()
+
+
+def log(event: str, level: str = "info", **fields: Any) -> None:
+    write(line(event, level, **fields))
+
+
+def log_fault(error: BaseException, **fields: Any) -> None:
+    """Where it happened, without the message, which may quote someone's data."""
+    frames = traceback.extract_tb(error.__traceback__)
+    where = [f"{frame.filename}:{frame.lineno} in {frame.name}" for frame in frames]
+    log("fault", "error", type=type(error).__name__, traceback=where, **fields)
+
+
+def explain(error: BaseException, **fields: Any) -> PricefitError:
+    """Any error as one to tell a user. One that nobody foresaw is logged."""
+    if isinstance(error, PricefitError):
+        return error
+    if isinstance(error, MemoryError):
+        return ExhaustedError(*OUT_OF_MEMORY)
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return ExhaustedError(*DISK_FULL)
+    log_fault(error, **fields)
+    return PricefitError("internal_error", "This is a fault in pricefit. Its log says where.")
+
+
+class Handler(logging.Handler):
+    """Puts the records of libraries, such as uvicorn's, in the same form."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        log(record.name, record.levelname.lower(), message=record.getMessage())
+        if record.exc_info and record.exc_info[1]:
+            log_fault(record.exc_info[1])

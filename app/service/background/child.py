@@ -1,0 +1,61 @@
+"""The child's side: run each task that arrives, until the parent is gone."""
+
+import os
+import resource
+import signal
+import sys
+from contextlib import ExitStack, suppress
+from multiprocessing.connection import Connection
+from multiprocessing.reduction import recv_handle
+from pathlib import Path
+from threading import Thread
+
+from app import progress
+from app.logs import explain
+
+
+def serve(parent: Connection) -> None:
+    progress.listener.set(lambda stage, fraction: parent.send(("progress", (stage, fraction))))
+    while True:
+        function, arguments, modes = parent.recv()
+        try:
+            with ExitStack() as stack:
+                files = [
+                    stack.enter_context(os.fdopen(recv_handle(parent), mode)) for mode in modes
+                ]
+                files[0].seek(0)
+                outcome = "result", function(*files, *arguments)
+        except (KeyboardInterrupt, SystemExit):
+            raise
+        # A panic in one of the libraries written in Rust is not an Exception.
+        except BaseException as error:
+            outcome = "error", explain(error)
+        parent.send(outcome)
+        del function, arguments, outcome
+
+
+def _yield_to_the_server() -> None:
+    # Signals to the whole group are the parent's to act on: it lets work finish first.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    os.nice(10)
+    # When Linux runs out of memory, this is the process it ends.
+    with suppress(OSError):
+        Path("/proc/self/oom_score_adj").write_text("1000")
+
+
+def _exit_with_parent() -> None:
+    os.read(0, 1)
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    _yield_to_the_server()
+    Thread(target=_exit_with_parent, daemon=True).start()
+    import app.service.tasks  # noqa: F401 - loaded before the first task is waited for
+
+    if memory := int(sys.argv[2]):
+        resource.setrlimit(resource.RLIMIT_DATA, (memory, memory))
+    with suppress(EOFError, ConnectionError):
+        serve(Connection(int(sys.argv[1])))
+    os._exit(0)

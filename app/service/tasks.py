@@ -1,0 +1,33 @@
+"""The work that a file takes. None of it touches the store, so it can run in any process."""
+
+from typing import BinaryIO
+
+from app.model.model import Model
+from app.service import files
+from app.store.registry import Choice
+from app.tables import open_sheet
+from app.training import inspection
+from app.training.options import TrainOptions
+from app.training.train import train
+
+
+def train_file(file: BinaryIO, options: TrainOptions, max_bytes: int) -> Model:
+    return train(open_sheet(file, options, max_bytes=max_bytes), options)
+
+
+def inspect_file(file: BinaryIO, options: TrainOptions, max_bytes: int) -> inspection.Inspection:
+    return inspection.inspect(open_sheet(file, options, max_bytes=max_bytes), options)
+
+
+def price_file(
+    file: BinaryIO, out: BinaryIO, choice: Choice, options: files.PricingOptions, max_bytes: int
+) -> None:
+    sheet = open_sheet(file, options, max_bytes=max_bytes)
+    files.price_file(choice, sheet, options.interval_level, out)
+
+
+def evaluate_file(
+    file: BinaryIO, model: Model, options: files.EvaluationOptions, max_bytes: int
+) -> files.Evaluation:
+    sheet = open_sheet(file, options, max_bytes=max_bytes)
+    return files.evaluate(model, sheet, options.interval_level)

@@ -1,0 +1,106 @@
+"""Jobs in the database, where every worker and replica can see and cancel them."""
+
+import secrets
+import time
+from collections.abc import Mapping
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field
+from sqlalchemy import ColumnElement, Connection, delete, insert, select, update
+
+from app.errors import ConflictError, NotFoundError, PricefitError, clip
+from app.store.database import Database
+from app.store.schema import jobs
+
+# An owner that has been silent this long is taken for dead.
+SILENT_SECONDS = 8.0
+KEPT_SECONDS = 7 * 24 * 3600
+UNFINISHED = jobs.c.status.in_(["queued", "running"])
+INTERRUPTED = PricefitError("interrupted", "The server stopped before the job ended. Train again.")
+
+
+class JobError(BaseModel):
+    code: str
+    detail: str
+
+
+class Job(BaseModel):
+    id: str
+    status: Literal["queued", "running", "succeeded", "failed", "cancelled"]
+    stage: str
+    progress: float = Field(description="From 0 to 1.")
+    model_id: str | None = None
+    error: JobError | None = None
+
+
+class JobStore:
+    """`owner` is the same for a worker and for the one that takes its place."""
+
+    def __init__(self, database: Database, owner: str) -> None:
+        self._database, self._owner = database, owner
+
+    def create(self) -> Job:
+        job = Job(id=secrets.token_hex(8), status="queued", stage="queued", progress=0)
+        with self._database.write() as connection:
+            connection.execute(delete(jobs).where(jobs.c.heard_at < time.time() - KEPT_SECONDS))
+            row = job.model_dump() | {"owner": self._owner, "heard_at": time.time()}
+            connection.execute(insert(jobs), row)
+        return job
+
+    def get(self, job_id: str) -> Job:
+        query = select(jobs).where(jobs.c.id == job_id)
+        with self._database.read() as connection:
+            row = connection.execute(query).first() if job_id.isalnum() else None
+        if row is None:
+            raise NotFoundError("job_not_found", f"No job '{clip(job_id)}'. Jobs are kept a week.")
+        cutoff = time.time() - SILENT_SECONDS
+        if row.status in ("queued", "running") and row.heard_at < cutoff:
+            self._end((jobs.c.id == job_id) & (jobs.c.heard_at < cutoff), _failure(INTERRUPTED))
+            return self.get(job_id)
+        error = row.error and JobError.model_validate_json(row.error)
+        return Job.model_validate(dict(row._mapping) | {"error": error})
+
+    def report(self, stages: Mapping[str, tuple[str, float]]) -> list[str]:
+        """Record how far some jobs are. Returns those that were ended elsewhere, and must stop."""
+        ended = []
+        with self._database.write() as connection:
+            for job_id, (stage, progress) in stages.items():
+                status = "queued" if stage == "queued" else "running"
+                values = {"status": status, "stage": stage, "progress": progress}
+                if not _update(connection, jobs.c.id == job_id, values):
+                    ended.append(job_id)
+        return ended
+
+    def succeed(self, connection: Connection, job_id: str, model_id: str) -> None:
+        """In the transaction that stores the model, so a cancelled job leaves none."""
+        values = {"status": "succeeded", "stage": "done", "progress": 1, "model_id": model_id}
+        if not _update(connection, jobs.c.id == job_id, values):
+            raise ConflictError("job_ended", "The job has already ended.")
+
+    def fail(self, job_id: str, error: PricefitError) -> None:
+        self._end(jobs.c.id == job_id, _failure(error))
+
+    def cancel(self, job_id: str) -> Job:
+        self._end(jobs.c.id == self.get(job_id).id, {"status": "cancelled"})
+        job = self.get(job_id)
+        if job.status != "cancelled":
+            raise ConflictError("job_ended", f"The job has already {job.status}.")
+        return job
+
+    def abandon_all(self) -> None:
+        """Fail whatever this owner has left unfinished."""
+        self._end(jobs.c.owner == self._owner, _failure(INTERRUPTED))
+
+    def _end(self, which: ColumnElement[bool], values: dict[str, Any]) -> None:
+        with self._database.write() as connection:
+            _update(connection, which, values)
+
+
+def _update(connection: Connection, which: ColumnElement[bool], values: dict[str, Any]) -> bool:
+    change = update(jobs).where(which, UNFINISHED).values(heard_at=time.time(), **values)
+    return bool(connection.execute(change).rowcount)
+
+
+def _failure(error: PricefitError) -> dict[str, Any]:
+    text = JobError(code=error.code, detail=error.detail).model_dump_json()
+    return {"status": "failed", "error": text}
