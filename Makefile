@@ -3,13 +3,16 @@ VENV ?= .venv
 BIN = $(VENV)/bin
 INSTALL = $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: run test lint bench constraints
+.PHONY: run test soak lint bench constraints
 
 run: $(VENV)/.service  ## Serve on 127.0.0.1:8000, with the example model if there is no other
 	$(BIN)/pricefit serve --example $(ARGS)
 
 test: $(VENV)/.dev
 	$(BIN)/pytest $(ARGS)
+
+soak: $(VENV)/.dev  ## 50 crashes, a minute on four workers, and thousands of generated requests
+	PRICEFIT_TEST_SOAK=1 $(BIN)/pytest -s tests/operations/test_endurance.py tests/operations/test_schema.py
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

@@ -121,3 +121,30 @@ class Server:
         with suppress(ProcessLookupError):
             os.killpg(self.process.pid, signal.SIGKILL)
         self.process.wait()
+
+    def children(self):
+        """The ids of the living processes that the server started, and theirs."""
+        listed = subprocess.check_output(["ps", "-A", "-o", "pid=,pgid=,stat="], text=True)
+        rows = (line.split() for line in listed.splitlines())
+        group = [
+            int(pid)
+            for pid, pgid, state in rows
+            if int(pgid) == self.process.pid and "Z" not in state
+        ]
+        return [pid for pid in group if pid != self.process.pid]
+
+
+def eventually(check, seconds=60):
+    """The first true value that `check` gives."""
+    deadline = time.monotonic() + seconds
+    while not (found := check()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
+    return found
+
+
+def run_cli(folder, *arguments, **settings):
+    command = [sys.executable, "-m", "app", *map(str, arguments)]
+    return subprocess.run(
+        command, cwd=folder, env=environment(**settings), capture_output=True, text=True
+    )

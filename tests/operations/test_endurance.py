@@ -1,0 +1,136 @@
+"""Crashes, parallel workers and a full disk. `make soak` runs the first two at full length."""
+
+import os
+import random
+import re
+import sqlite3
+import subprocess
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
+
+import httpx
+import numpy as np
+import pytest
+
+from tests.samples import houses
+from tests.servers import Api, Server, as_file, eventually, problem, run_cli
+
+SOAK = bool(os.environ.get("PRICEFIT_TEST_SOAK"))
+HOUSES = as_file(houses())
+
+
+def client(server):
+    """A new connection for each request, so that requests spread over the workers."""
+    return Api(base_url=server.url, timeout=120, trust_env=False, headers={"Connection": "close"})
+
+
+def test_kill_9_loses_no_acknowledged_model_and_leaves_no_half_of_one(tmp_path):
+    acknowledged, pauses = {}, random.Random(0)
+
+    def train_until_killed(server):
+        with client(server) as api, suppress(httpx.TransportError):
+            while True:
+                model = api.train(HOUSES, alias="live", degree=3)
+                acknowledged[model["id"]] = model
+
+    for _ in range(50 if SOAK else 3):
+        with Server(tmp_path, "--workers", "2") as server, ThreadPoolExecutor(4) as pool:
+            enough = len(acknowledged) + 3
+            trainers = [pool.submit(train_until_killed, server) for _ in range(4)]
+            try:
+                eventually(lambda enough=enough: len(acknowledged) >= enough)
+                time.sleep(pauses.uniform(0, 0.3))
+            finally:
+                server.kill()
+            for trainer in trainers:
+                trainer.result()
+
+    with closing(sqlite3.connect(tmp_path / "models_store/models.db")) as database:
+        assert database.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+        stored = [
+            {"id": model_id}
+            for (model_id,) in database.execute("SELECT id FROM models ORDER BY position")
+        ]
+    with Server(tmp_path) as server:
+        assert [server.api.read(model) for model in acknowledged.values()] == [
+            *acknowledged.values()
+        ]
+        assert len({server.api.ask(model, size=2000)["prediction"] for model in stored}) == 1
+        assert server.api.get("/models/live").json()["id"] == stored[-1]["id"]
+    print(f"{len(acknowledged)} models acknowledged, {len(stored)} stored")
+
+
+def test_four_workers_give_no_error_and_no_stale_answer_and_count_every_request(tmp_path):
+    with Server(tmp_path, "--workers", "4") as server:
+        eventually(lambda: server.log.read_text().count("startup complete") == 4)
+        deadline = time.monotonic() + (60 if SOAK else 6)
+
+        def churn(alias):
+            done, last = 0, None
+            with client(server) as api:
+                while time.monotonic() < deadline or done < 3:
+                    model = api.train(HOUSES)
+                    api.ask(model, size=2000)
+                    assert api.put(f"/aliases/{alias}", json={"model_id": model["id"]}).is_success
+                    for _ in range(4):
+                        assert api.ask({"id": alias}, size=2000)["model_id"] == model["id"]
+                    if last:
+                        assert api.delete(f"/models/{last['id']}").status_code == 204
+                        for _ in range(4):
+                            problem(api.get(f"/models/{last['id']}/predict?size=2000"), 404)
+                    last = model
+                    assert api.get("/predict?size=2000").status_code == 200
+                    done += 1
+            return done
+
+        with ThreadPoolExecutor(4) as pool:
+            rounds = sum(pool.map(churn, "abcd"))
+        pattern = r'_total\{method="GET",route="/models/\{id\}/predict",status="200"\} (.*)'
+        eventually(
+            lambda: float(re.search(pattern, server.api.get("/metrics").text)[1]) == 5 * rounds
+        )
+    assert '"fault"' not in server.log.read_text()
+    print(f"{rounds} rounds of train, promote, predict and delete")
+
+
+@pytest.fixture
+def small_disk(tmp_path):
+    (folder := tmp_path / "disk").mkdir()
+    command = ["sh", "-c", 'mount -t tmpfs -o size=4m tmpfs "$0"', folder]
+    if subprocess.run(command, capture_output=True).returncode:
+        pytest.skip("a small disk cannot be mounted here")
+    yield folder
+    subprocess.run(["umount", "--lazy", folder], check=True)
+
+
+def test_a_full_disk_gives_a_clear_error_and_harms_nothing(tmp_path, small_disk, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(small_disk))
+    wide = {f"x{at}": np.random.default_rng(at).normal(size=5) for at in range(900)}
+    url = f"sqlite:///{small_disk}/models.db"
+    with Server(tmp_path, database_url=url) as server:
+        api = server.api
+        model = api.train(HOUSES)
+        answer = api.ask(model, size=2000)
+        too_big_to_store = api.upload("/train", wide, target="x0", penalty="ridge", alpha=1)
+        assert problem(too_big_to_store, 507)["code"] == "disk_full"
+        with suppress(OSError):
+            (small_disk / "filler").write_bytes(bytes(1 << 22))
+        for table in (HOUSES, HOUSES * 300):
+            assert problem(api.upload("/train", table), 507)["code"] == "disk_full"
+        assert api.ask(model, size=2000) == answer
+        assert api.get("/models").json()["models"] == [model]
+        (small_disk / "filler").unlink()
+        api.train(HOUSES)
+    with Server(tmp_path, database_url=url) as server:
+        assert server.api.ask(model, size=2000) == answer
+
+
+def test_a_backup_of_a_live_store_can_be_served(tmp_path):
+    with Server(tmp_path) as server:
+        model = server.api.train(HOUSES, alias="default")
+        answer = server.api.ask(model, size=2000)
+        assert run_cli(tmp_path, "backup", "copy.db").returncode == 0
+        assert "exists" in run_cli(tmp_path, "backup", "copy.db").stderr
+    with Server(tmp_path, database_url="sqlite:///copy.db") as server:
+        assert server.api.get("/predict?size=2000").json() == answer

@@ -1,0 +1,114 @@
+"""The store, on SQLite and on PostgreSQL."""
+
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+
+from app.errors import ConflictError, InvalidInputError, NotFoundError
+from app.lru import SizedCache
+from app.service.service import Service
+from app.settings import Settings
+from app.store.database import open_database
+from app.store.jobs import JobStore
+from app.store.schema import metadata
+from tests.samples import houses, train_here
+
+HOUSES = houses(60)
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def url(request, tmp_path):
+    if request.param == "postgres":
+        return request.getfixturevalue("postgres").new_database()
+    return f"sqlite:///{tmp_path}/models.db"
+
+
+@pytest.fixture
+def service(url):
+    with closing(Service(Settings(database_url=url))) as opened:
+        yield opened
+
+
+def test_the_migrations_build_the_schema_that_the_code_expects(service):
+    with service.database.read() as connection:
+        assert compare_metadata(MigrationContext.configure(connection), metadata) == []
+
+
+def test_a_newer_store_is_refused(service, url):
+    with service.database.write() as connection:
+        connection.exec_driver_sql("UPDATE alembic_version SET version_num = '9999'")
+    with pytest.raises(ConflictError, match="newer pricefit"):
+        open_database(url)
+
+
+def test_a_model_comes_back_exactly(service):
+    table = HOUSES.rename({"age": "âge\\'%s"})
+    model = service.keep(train_here(table, degree=2, log_target=True))
+    loaded = service.store.load(model.summary.id)
+    assert loaded.to_document().model_dump_json() == model.to_document().model_dump_json()
+    assert (loaded.cross == model.cross).all()
+    assert service.store.page(10, 0) == ([model.summary], 1)
+
+
+def test_aliases_promote_roll_back_and_protect(service):
+    first, second = (service.keep(train_here(HOUSES)).summary.id for _ in range(2))
+
+    def answering(name=None):
+        model, notices = service.registry.choose(name)
+        return model.summary.id, [notice.code for notice in notices]
+
+    assert answering() == (second, ["newest_model"])
+    service.promote("default", first)
+    assert service.promote("stable", "default") == first
+    assert answering() == answering("stable") == (first, [])
+    with pytest.raises(ConflictError, match=r"default, stable|stable, default"):
+        service.delete(first)
+    service.promote("default", second)
+    service.delete_alias("stable")
+    service.delete(first)
+    assert answering() == (second, [])
+    for missing in (
+        lambda: answering("stable"),
+        lambda: service.promote("a", first),
+        lambda: service.delete_alias("a"),
+    ):
+        with pytest.raises(NotFoundError):
+            missing()
+    for name in ("import", second, "a/b", "", "\0"):
+        with pytest.raises(InvalidInputError):
+            service.promote(name, second)
+
+
+def test_a_cancelled_job_leaves_neither_model_nor_alias(service):
+    jobs, model = JobStore(service.database, "owner"), train_here(HOUSES)
+    job = jobs.create()
+    assert jobs.report({job.id: ("fitting", 0.5)}) == []
+    assert (jobs.get(job.id).status, jobs.get(job.id).progress) == ("running", 0.5)
+    jobs.cancel(job.id)
+    assert jobs.report({job.id: ("fitting", 0.6)}) == [job.id]
+    with pytest.raises(ConflictError):
+        service.keep(model, "live", lambda db: jobs.succeed(db, job.id, model.summary.id))
+    assert service.registry.refresh()[1:] == ({}, {})
+
+
+def test_writers_take_turns(service):
+    models = [train_here(HOUSES) for _ in range(12)]
+    with ThreadPoolExecutor(6) as pool:
+        list(pool.map(lambda model: service.keep(model, "live"), models))
+    catalog = service.registry.refresh()
+    assert set(catalog.ids) == {model.summary.id for model in models}
+    assert catalog.aliases == {"live": next(iter(catalog.ids))}
+
+
+def test_the_cache_drops_the_least_recently_used_past_its_bytes():
+    cache = SizedCache(100)
+    cache.put("a", 1, 40)
+    cache.put("b", 2, 40)
+    cache.get("a")
+    cache.put("c", 3, 40)
+    assert [cache.get(key) for key in "abc"] == [1, None, 3]
+    cache.put("huge", 4, 1000)
+    assert [cache.get(key) for key in ("a", "c", "huge")] == [None, None, 4]
