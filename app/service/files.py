@@ -7,7 +7,6 @@ from typing import BinaryIO
 import numpy as np
 from pydantic import Field
 
-from app.core.arrays import Floats
 from app.core.scores import Scores
 from app.errors import InvalidInputError, Notice, listing
 from app.features.asking import Question
@@ -16,8 +15,11 @@ from app.model.pricing import NOTHING_KNOWN
 from app.model.summary import Errors
 from app.service.predictions import USUAL_LEVEL
 from app.store.registry import Choice
-from app.tables import Format, Sheet, Table, find_name, read_table, write_priced
+from app.tables import Added, Format, Sheet, Table, find_name, read_table, write_parts
 from app.training.file_options import FileOptions
+
+# The median error needs its rows side by side, so past this many it is taken on a sample.
+MEDIAN_ROWS = 2_000_000
 
 
 class EvaluationOptions(FileOptions):
@@ -43,24 +45,20 @@ class Evaluation(Errors):
 def price_file(choice: Choice, sheet: Sheet, level: float, out: BinaryIO) -> None:
     model = choice.model
 
-    @cache
     def note(notices: tuple[Notice, ...]) -> str | None:
         return " ".join(notice.message for notice in choice.notices + notices) or None
 
-    parts: list[Floats] = [np.empty((3, 0))]
-    notes: list[str | None] = []
-    for _, question in model.asker.from_table(_read_for(model, sheet, {})):
+    def price(part: Table) -> Added:
+        ((_, question),) = model.asker.from_table(part)
         prices = model.pricer.price(question, level)
-        part = np.array([prices.estimate, prices.lower, prices.upper])
+        estimate, lower, upper = figures = np.array([prices.estimate, prices.lower, prices.upper])
         for row, error in prices.refusals.items():
-            part[:, row] = np.nan
+            figures[:, row] = np.nan
             prices.notices[row] = (Notice(error.code, error.detail), *question.notices.get(row, ()))
-        parts.append(part)
-        notes += map(note, prices.notices)
-    estimate, lower, upper = np.hstack(parts)
-    write_priced(
-        sheet, {"prediction": estimate, "lower": lower, "upper": upper, "note": notes}, out
-    )
+        notes = list(map(cache(note), prices.notices))
+        return {"prediction": estimate, "lower": lower, "upper": upper, "note": notes}
+
+    write_parts(sheet, _read_for(model, sheet, {}), price, out)
 
 
 def evaluate(model: Model, sheet: Sheet, level: float) -> Evaluation:
@@ -70,6 +68,7 @@ def evaluate(model: Model, sheet: Sheet, level: float) -> Evaluation:
         raise InvalidInputError("no_target", f"{detail} It has: {listing(sheet.names)}.")
     table = _read_for(model, sheet, {target: model.line.target_format})
     scores, covered = [], np.intp(0)
+    random = np.random.default_rng(0)
     for chunk, question in model.asker.from_table(table):
         # As in training, a cell that cannot be read is a blank.
         prices = model.pricer.price(Question(question.rows), level)
@@ -77,8 +76,9 @@ def evaluate(model: Model, sheet: Sheet, level: float) -> Evaluation:
         usable = np.isfinite(actual) & np.isfinite(prices.estimate)
         usable[[row for row, why in prices.refusals.items() if why.code == NOTHING_KNOWN]] = False
         if usable.any():
+            sampled = random.random(np.count_nonzero(usable)) < MEDIAN_ROWS / table.rows
             with np.errstate(over="ignore", invalid="ignore"):
-                scores.append(Scores.of(actual[usable], prices.estimate[usable]))
+                scores.append(Scores.of(actual[usable], prices.estimate[usable], sampled))
             covered += np.count_nonzero(
                 usable & (prices.lower <= actual) & (actual <= prices.upper)
             )

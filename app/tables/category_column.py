@@ -2,21 +2,73 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import islice
 
 import numpy as np
+import polars as pl
 
-from app.errors import Notice
-from app.tables.cells import Tally
-from app.tables.column import Column, Raw, Typed
+from app.errors import InvalidInputError, Notice
+from app.tables.cells import Cells, Positions, Tally
+from app.tables.column import Column, Typed, Values
+from app.tables.evidence import Evidence
 from app.tables.formats import CategoryFormat
+from app.tables.kinds import kind_of
 from app.tables.names import level_key, tidy
+from app.tables.section import Cell
+from app.tables.wording import quote
+
+MOST_LABELS = 100_000
+_LABELS_OF_FREE_TEXT = 100
+_SEARCHED_TEXTS = 1_000
 
 
-def read_categories(raw: Raw, notices: Sequence[Notice] = ()) -> Typed:
-    tally = Tally.of(raw.cells.text())
-    counts = np.bincount(tally.codes, minlength=len(tally.texts)).tolist()
-    keys = list(map(level_key, tally.texts))
-    spellings = list(map(tidy, tally.texts))
+@dataclass(frozen=True)
+class Levels:
+    counts: dict[str, int]
+    """By spelling, in the order of the file."""
+    too_many: bool
+    empty: int
+    first_text: Cell | None
+    """The first cell that is no number, date or blank."""
+
+    @classmethod
+    def of(cls, cells: Cells, section: int, row_numbers: Positions) -> "Levels":
+        tally = cells.once(Tally.of_cells)
+        texts = enumerate(tally.texts[:_SEARCHED_TEXTS])
+        first = None
+        if (
+            code := next((i for i, t in texts if kind_of(t) in ("near", "text")), None)
+        ) is not None:
+            row = row_numbers[(tally.codes == code).argmax()]
+            first = Cell(section, int(row), tally.texts[code].strip())
+        counts = tally.counts()
+        empty = sum(n for text, n in zip(tally.texts, counts, strict=True) if not text.strip())
+        spellings = dict(islice(zip(tally.texts, counts, strict=True), MOST_LABELS + 1))
+        return cls._bounded(spellings, False, empty, first)
+
+    def __add__(self, later: "Levels") -> "Levels":
+        counts = Counter(self.counts)
+        if not self.too_many:
+            counts.update(later.counts)
+        too_many, first = self.too_many or later.too_many, self.first_text or later.first_text
+        return self._bounded(counts, too_many, self.empty + later.empty, first)
+
+    @classmethod
+    def _bounded(
+        cls, counts: dict[str, int], too_many: bool, empty: int, first: Cell | None
+    ) -> "Levels":
+        if too_many := too_many or len(counts) > MOST_LABELS:
+            counts = dict.fromkeys(islice(counts, min(_LABELS_OF_FREE_TEXT, MOST_LABELS)), 1)
+        return cls(counts, too_many, empty, first)
+
+
+def read_categories(evidence: Evidence, notices: Sequence[Notice] = ()) -> Typed:
+    found: Levels = evidence.of("levels")
+    counts = list(found.counts.values())
+    keys = list(map(level_key, found.counts))
+    spellings = list(map(tidy, found.counts))
     label_of = dict(zip(keys, spellings, strict=True))
     if len(label_of) < len(keys):
         votes: Counter[tuple[str, str]] = Counter()
@@ -28,6 +80,35 @@ def read_categories(raw: Raw, notices: Sequence[Notice] = ()) -> Typed:
 
     levels = {key: level for level, key in enumerate(sorted(label_of))}
     labels = [key if label_of[key] == key + ".0" else label_of[key] for key in levels]
-    codes = np.array([levels.get(key, -1) for key in keys], dtype=np.int32)[tally.codes]
+    codes = {text: levels.get(key, -1) for text, key in zip(found.counts, keys, strict=True)}
     blanks = sum(count for key, count in zip(keys, counts, strict=True) if not key)
-    return Typed(Column(raw.name, CategoryFormat(), labels, blanks, notices=list(notices)), codes)
+    column = Column(
+        evidence.name,
+        CategoryFormat(),
+        labels,
+        blanks=found.empty if found.too_many else blanks,
+        notices=list(notices),
+        problem=_free_text(evidence.name) if found.too_many else None,
+        too_many_labels=found.too_many,
+    )
+    return Typed(column, partial(_few_of_many if found.too_many else _levels, codes))
+
+
+def _levels(codes: dict[str, int], cells: Cells) -> Values:
+    tally = cells.once(Tally.of_cells)
+    levels = np.array([codes.get(text, -1) for text in tally.texts], np.int32)
+    return Values(levels[tally.codes], {})
+
+
+def _few_of_many(codes: dict[str, int], cells: Cells) -> Values:
+    """Spares the tally of a column whose cells all differ."""
+    levels = cells.text().replace_strict(codes, default=-1, return_dtype=pl.Int32)
+    return Values(levels.to_numpy(), {})
+
+
+def _free_text(name: str) -> InvalidInputError:
+    return InvalidInputError(
+        "too_many_levels",
+        f"{quote(name)} has more than {MOST_LABELS:,} different values, which is too many for "
+        "a category. Leave the column out.",
+    )

@@ -1,20 +1,19 @@
 """A column's cells as the file holds them, before anything is decided about their type."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from operator import methodcaller
+from typing import Any, TypeVar
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from app.errors import TooLargeError
-from app.tables.options import MAX_COLUMNS
-
 Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 Positions = NDArray[np.int64]
+Result = TypeVar("Result")
 
 SAMPLE_ROWS = 200
 # Below this many cells a Python loop beats the fixed cost of a polars query.
@@ -31,6 +30,16 @@ class Cells:
     """Every cell as typed. A function, because a number column seldom needs it."""
     parsed: bool = False
     """Whether `numbers` were text in the file, so that 1.200 could mean something else."""
+    _results: dict[object, Any] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.text() if self.numbers is None else self.numbers)
+
+    def once(self, work: Callable[["Cells"], Result]) -> Result:
+        """What was worked out to settle a column's type also gives its values."""
+        if work not in self._results:
+            self._results[work] = work(self)
+        return self._results[work]
 
     @classmethod
     def of_words(cls, words: pl.Series) -> "Cells":
@@ -97,22 +106,30 @@ class Cells:
 
 @dataclass(frozen=True)
 class Body:
-    """The rows below the header."""
+    """Some of the rows below the header, numbered from 1."""
 
     columns: list[Cells]
     row_numbers: Positions
-    ragged: dict[int, str] = field(default_factory=dict)
+    span: int
+    """How many rows there were before any was left out."""
+    ragged: dict[int, str]
     """By row number, what is wrong with each row whose cells may be in the wrong columns."""
+    repeated_headers: list[int] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, columns: list[Cells], rows: int, ragged: dict[int, str] | None = None) -> "Body":
+        return cls(columns, np.arange(1, rows + 1), rows, ragged or {})
 
     def without(self, rows: Positions) -> "Body":
         if not len(rows):
             return self
         kept = np.delete(np.arange(len(self.row_numbers)), rows)
         gone = set(self.row_numbers[rows].tolist()) if self.ragged else set()
-        return Body(
-            [cells.take(kept) for cells in self.columns],
-            self.row_numbers[kept],
-            {number: fault for number, fault in self.ragged.items() if number not in gone},
+        return replace(
+            self,
+            columns=[cells.take(kept) for cells in self.columns],
+            row_numbers=self.row_numbers[kept],
+            ragged={number: fault for number, fault in self.ragged.items() if number not in gone},
         )
 
 
@@ -121,6 +138,7 @@ class Tally:
     """The distinct texts of a column, so that a rule runs once for each."""
 
     texts: list[str]
+    """In the order in which they first appear."""
     codes: NDArray[np.intp]
     """Each row's index into `texts`."""
 
@@ -132,18 +150,19 @@ class Tally:
             return cls(list(seen), np.array(codes, dtype=np.intp))
         words = words.fill_null("") if words.has_nulls() else words
         # The first rows mostly hold every text, which spares a pass.
-        texts = words.head(10 * FEW_CELLS).unique()
+        texts = words.head(10 * FEW_CELLS).unique(maintain_order=True)
         coded = words.cast(pl.Enum(texts), strict=False)
         if coded.has_nulls():
-            texts = words.unique()
+            texts = words.unique(maintain_order=True)
             coded = words.cast(pl.Enum(texts))
         return cls(texts.to_list(), coded.to_physical().to_numpy().astype(np.intp))
 
-    def floats(self, rule: Callable[[str], float]) -> Floats:
-        return np.array([rule(text) for text in self.texts], dtype=np.float64)[self.codes]
+    @staticmethod
+    def of_cells(cells: Cells) -> "Tally":
+        return Tally.of(cells.text())
 
-    def mask(self, rule: Callable[[str], bool]) -> Mask:
-        return np.array([rule(text) for text in self.texts], dtype=np.bool_)[self.codes]
+    def counts(self) -> list[int]:
+        return np.bincount(self.codes, minlength=len(self.texts)).tolist()
 
 
 def sample(words: pl.Series) -> list[str]:
@@ -151,22 +170,6 @@ def sample(words: pl.Series) -> list[str]:
     if len(words) > SAMPLE_ROWS:
         words = words.gather(np.random.default_rng(0).integers(len(words), size=SAMPLE_ROWS))
     return [word or "" for word in words.to_list()]
-
-
-def check_size(rows: int, columns: int, max_bytes: int) -> None:
-    """A few bytes can describe a vast, mostly empty table. Each cell counts as a byte."""
-    if columns > MAX_COLUMNS:
-        raise TooLargeError(
-            "too_many_columns", f"The file has {columns:,} columns; the limit is {MAX_COLUMNS:,}."
-        )
-    if rows * columns > max_bytes:
-        raise too_large(max_bytes)
-
-
-def too_large(max_bytes: int) -> TooLargeError:
-    return TooLargeError(
-        "file_too_large", f"Unpacked, the file is larger than the limit of {max_bytes:,} bytes."
-    )
 
 
 def _first_of(first: pl.Series | None, second: pl.Series) -> pl.Series:

@@ -1,106 +1,148 @@
-"""The bytes of a file: unpacked, and in UTF-8 if they are text."""
+"""The bytes of a file, read a range at a time. Nothing is mapped: mapped pages count as memory."""
 
-import codecs
-import gzip
 import io
-import mmap
 import os
-import re
+import tempfile
+import threading
 import weakref
-import zlib
-from collections.abc import Iterator
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from typing import BinaryIO
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import BinaryIO, cast
 
-import chardet
-import numpy as np
-from numpy.typing import NDArray
+from app.errors import InvalidInputError, clip
 
-from app.errors import InvalidInputError
-from app.tables.cells import too_large
+BLOCK_BYTES = 1 << 18
+_HELD_BYTES = 4 << 20
 
-FORMATS = "CSV or other delimited text, xlsx, xls, Parquet, JSON or JSON Lines"
-
-_MAP_FROM_BYTES = 4 << 20
-_BLOCK_BYTES = 1 << 18
-_LONG_ASCII = re.compile(rb"([\t-\r -~]{24})[\t-\r -~]+([\t-\r -~]{24})")
+Conversion = Callable[["Content"], Iterable[bytes]]
 
 
-class Content:
-    """Bytes in memory, or a large file mapped from disk, which spares a copy as slow as parsing."""
+class Content(ABC):
+    size: int
 
-    def __init__(self, data: bytes | mmap.mmap, file: BinaryIO | None = None) -> None:
-        self.data = data
-        self._file = file
-        if file is not None:
-            weakref.finalize(self, file.close)
+    @abstractmethod
+    def read(self, start: int, end: int) -> bytes: ...
 
-    @classmethod
-    def of(cls, file: BinaryIO) -> "Content":
-        if file.seek(0, os.SEEK_END) >= _MAP_FROM_BYTES:
-            with suppress(OSError):  # not on disk
-                file.flush()
-                mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-                return cls(mapped, os.fdopen(os.dup(file.fileno()), "rb"))
-        file.seek(0)
-        return cls(file.read())
+    @abstractmethod
+    def for_polars(self) -> bytes | BinaryIO | Path: ...
 
-    def for_polars(self) -> bytes | BinaryIO:
-        if self._file is None:
-            return self.data[:]
-        self._file.seek(0)
+    def whole(self) -> bytes:
+        return self.read(0, self.size)
+
+    def blocks(self, start: int = 0) -> Iterator[bytes]:
+        return (self.read(at, at + BLOCK_BYTES) for at in range(start, self.size, BLOCK_BYTES))
+
+    def lines_above(self, position: int) -> int:
+        starts = range(0, position, BLOCK_BYTES)
+        return sum(self.read(at, min(at + BLOCK_BYTES, position)).count(b"\n") for at in starts)
+
+    def converted(self, conversion: Conversion) -> "Content":
+        """Packed or encoded bytes cannot be entered midway, so they go to a temporary file."""
+        with tempfile.SpooledTemporaryFile(_HELD_BYTES) as spool:
+            for block in conversion(self):
+                spool.write(block)
+            return content_of(cast(BinaryIO, spool))
+
+
+def content_of(file: BinaryIO) -> Content:
+    size = file.seek(0, os.SEEK_END)
+    if size > _HELD_BYTES:
+        with suppress(io.UnsupportedOperation):  # not on disk
+            file.flush()
+            return _Open(os.fdopen(os.dup(file.fileno()), "rb"), size)
+    file.seek(0)
+    return _Held(file.read())
+
+
+def content_at(path: Path) -> Content:
+    """It pickles as the path, so that another machine can read it."""
+    try:
+        status = path.stat()
+    except OSError as error:
+        raise _unreadable(path, error.strerror) from None
+    return _Stored(path.absolute(), status.st_size, status.st_mtime_ns)
+
+
+class _Held(Content):
+    def __init__(self, data: bytes) -> None:
+        self._data, self.size = data, len(data)
+
+    def read(self, start: int, end: int) -> bytes:
+        return self._data[start:end]
+
+    def for_polars(self) -> bytes:
+        return self._data
+
+
+class _Open(Content):
+    def __init__(self, file: BinaryIO, size: int) -> None:
+        self._file, self.size, self._lock = file, size, threading.Lock()
+        weakref.finalize(self, file.close)
+
+    def read(self, start: int, end: int) -> bytes:
+        with self._lock:
+            self._file.seek(start)
+            return self._file.read(end - start)
+
+    def for_polars(self) -> BinaryIO:
         return self._file
 
-    def blocks(self) -> Iterator[NDArray[np.uint8]]:
-        octets = np.frombuffer(self.data, np.uint8)
-        return (octets[i : i + _BLOCK_BYTES] for i in range(0, len(octets), _BLOCK_BYTES))
+
+class _Portable(Content):
+    def converted(self, conversion: Conversion) -> Content:
+        return _Converted(self, conversion, _convert(self, conversion).size)
 
 
-def gunzip(content: Content, max_bytes: int) -> Content:
-    unpacked = io.BytesIO()
-    try:
-        with gzip.open(io.BytesIO(content.data)) as packed:
-            while block := packed.read(_BLOCK_BYTES):
-                unpacked.write(block)
-                if unpacked.tell() > max_bytes:
-                    raise too_large(max_bytes)
-    except (OSError, EOFError, zlib.error):
-        raise damaged("gzip") from None
-    return Content(unpacked.getvalue())
+@dataclass(frozen=True)
+class _Stored(_Portable):
+    path: Path
+    size: int
+    modified: int
+    """Keeps apart the conversions of two versions of a file."""
+
+    def read(self, start: int, end: int) -> bytes:
+        try:
+            with self.path.open("rb") as file:
+                if file.seek(0, os.SEEK_END) != self.size:
+                    raise _unreadable(self.path, "it changed while it was being read")
+                file.seek(start)
+                return file.read(end - start)
+        except OSError as error:
+            raise _unreadable(self.path, error.strerror) from None
+
+    def for_polars(self) -> Path:
+        self.read(0, 0)  # a file that is gone is not to be called damaged
+        return self.path
 
 
-def to_utf8(content: Content, encoding: str | None) -> tuple[Content, str]:
-    """The text in valid UTF-8 with no byte-order mark, and the encoding that it was in."""
-    foreign = next((i for i, block in enumerate(content.blocks()) if block.max() > 127), None)
-    if encoding is None:
-        # ASCII says nothing about the encoding and drowns what does, so the sample has little.
-        start = (foreign or 0) * _BLOCK_BYTES
-        sample = _LONG_ASCII.sub(rb"\1\2", content.data[start : start + _BLOCK_BYTES])
-        encoding = chardet.detect(sample, compat_names=False)["encoding"]
-    if encoding is None:
-        raise InvalidInputError("unsupported_format", f"The file is not a table. Send {FORMATS}.")
-    encoding = codecs.lookup(encoding).name
-    if foreign is None and encoding in ("ascii", "utf-8"):
-        return content, encoding
-    text = _decode(content, encoding)
-    if encoding == "utf-8" and not text.startswith("\ufeff"):
-        return content, encoding
-    return Content(text.lstrip("\ufeff").encode(errors="replace")), encoding
+@dataclass(frozen=True)
+class _Converted(_Portable):
+    """A recipe, which each process that reads it follows for itself."""
+
+    source: Content
+    conversion: Conversion
+    size: int
+
+    def read(self, start: int, end: int) -> bytes:
+        return _convert(self.source, self.conversion).read(start, end)
+
+    def for_polars(self) -> bytes | BinaryIO | Path:
+        return _convert(self.source, self.conversion).for_polars()
 
 
-def damaged(kind: str) -> InvalidInputError:
-    return InvalidInputError(
-        "damaged_file", f"This {kind} file is damaged or cut short. Save it again."
-    )
+_converting = threading.RLock()
+# Files are read in order, so the last few are enough, however many there are.
+_recent_conversions = lru_cache(maxsize=4)(Content.converted)
 
 
-def _decode(content: Content, encoding: str) -> str:
-    try:
-        return str(content.data, encoding)
-    except UnicodeError as error:
-        line = content.data[: getattr(error, "start", 0)].count(b"\n") + 1
-        raise InvalidInputError(
-            "wrong_encoding",
-            f"Line {line:,} is not valid {encoding}. Name the file's encoding, "
-            "such as encoding=cp1252, or save it as UTF-8.",
-        ) from None
+def _convert(source: Content, conversion: Conversion) -> Content:
+    with _converting:
+        return _recent_conversions(source, conversion)
+
+
+def _unreadable(path: Path, reason: str | None) -> InvalidInputError:
+    return InvalidInputError("unreadable_file", f"{clip(path, 200)} cannot be read: {reason}.")

@@ -4,29 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-import numpy as np
-
-from app.tables.cells import Floats, Mask
+from app.tables.digest import Digest, Form
 
 Convention = TypeVar("Convention", bound=str)
-
-
-@dataclass(frozen=True)
-class Evidence:
-    """Counts of cells, which add up over the chunks of a column."""
-
-    wins: int
-    """Cells that only the best convention reads."""
-    losses: int
-    """Cells that only its rival reads."""
-    doubts: int
-    """Cells that both read, differently."""
-
-    def settles(self, best: str, habit: str | None) -> bool:
-        if best == habit or not self.doubts:
-            return self.wins > self.losses
-        # A stray cell or two must not turn over a column that habit reads well.
-        return self.wins > 10 * self.losses and (habit is None or 20 * self.wins >= self.doubts)
 
 
 @dataclass(frozen=True)
@@ -34,24 +14,35 @@ class Verdict(Generic[Convention]):
     convention: Convention
     shown: bool
     """Whether the column itself shows the convention."""
-    doubtful: Mask | None
+    doubtful: frozenset[Form] = frozenset()
     """The cells whose value depends on a convention that the column does not show."""
     contested: bool = False
     """Whether some cells speak against the convention."""
 
 
-def settle(readings: Mapping[Convention, Floats], habit: Convention | None) -> Verdict[Convention]:
-    """`readings` has NaN where a convention cannot read a cell; `habit` is the one expected."""
-    read = {convention: ~np.isnan(values) for convention, values in readings.items()}
-    best, rival, *_ = sorted(read, key=lambda c: (-np.count_nonzero(read[c]), c != habit))
-    doubtful = read[best] & read[rival] & (readings[best] != readings[rival])
-    evidence = Evidence(
-        wins=int(np.count_nonzero(read[best] & ~read[rival])),
-        losses=int(np.count_nonzero(read[rival] & ~read[best])),
-        doubts=int(np.count_nonzero(doubtful)),
+def settle(
+    digest: Digest, places: Mapping[Convention, int], habit: Convention | None
+) -> Verdict[Convention]:
+    """`places` has each convention's place in a form's readings; `habit` is the one expected."""
+    read = {convention: digest.read_by(place) for convention, place in places.items()}
+    best, rival, *_ = sorted(read, key=lambda c: (-digest.count(read[c]), c != habit))
+    doubtful = frozenset(
+        form
+        for form in read[best] & read[rival]
+        if form.readings[places[best]] != form.readings[places[rival]]
     )
-    if evidence.settles(best, habit):
-        return Verdict(best, shown=True, doubtful=None)
-    if not evidence.doubts:
-        return Verdict(best, shown=False, doubtful=None)
-    return Verdict(habit or best, shown=False, doubtful=doubtful, contested=evidence.wins > 0)
+    wins, losses = digest.count(read[best] - read[rival]), digest.count(read[rival] - read[best])
+    doubts = digest.count(doubtful)
+    if best == habit or not doubts:
+        settled = wins > losses
+    else:
+        # A stray cell or two must not turn over a column that habit reads well.
+        settled = wins > 10 * losses and (habit is None or 20 * wins >= doubts)
+    if settled or not doubts:
+        return Verdict(best, shown=settled)
+    return Verdict(habit or best, shown=False, doubtful=doubtful, contested=wins > 0)
+
+
+def are_few(digest: Digest, doubtful: frozenset[Form], read: frozenset[Form]) -> bool:
+    """In a file to be priced, a few doubtful cells are bad cells, not a doubt about the file."""
+    return 2 * digest.count(doubtful) <= digest.count(read)

@@ -1,45 +1,74 @@
 """A column of dates, with the order of day and month settled from all of its rows."""
 
-from functools import partial
-
 import numpy as np
 
 from app.errors import InvalidInputError
-from app.tables.cells import FEW_CELLS, Tally
-from app.tables.column import Attempt, Raw, leave_unread
-from app.tables.conventions import settle
+from app.tables.cells import FEW_CELLS, Cells, Tally
+from app.tables.conventions import are_few, settle
 from app.tables.dates import ORDERS, TIME_OF_DAY, likely_orders, read_date
-from app.tables.formats import DateFormat
+from app.tables.digest import Digest, Form, Parsed
+from app.tables.evidence import Attempt, Evidence
+from app.tables.formats import DateFormat, DateOrder
 from app.tables.wording import quote
 
 
-def read_dates(raw: Raw, learned: DateFormat | None = None) -> Attempt:
-    words = raw.cells.text()
-    raw = Raw(raw.name, raw.cells.as_words(), raw.sheet)
+def parse_dates(cells: Cells) -> Parsed:
+    words = cells.text()
     if len(words) >= FEW_CELLS and words.head(FEW_CELLS).str.contains(TIME_OF_DAY).any():
-        # Without their times, the cells have few distinct values.
-        words = words.str.replace(TIME_OF_DAY, "")
-    tally = Tally.of(words)
-    if order := raw.sheet.options.date_order:
-        return Attempt(raw, DateFormat(order=order), tally.floats(partial(read_date, order=order)))
+        # Without their times, the cells have few distinct values. A time alone is not a blank.
+        tally = Tally.of(words.str.replace(rf"(\S){TIME_OF_DAY}", "${1}"))
+    else:
+        tally = cells.once(Tally.of_cells)
+    forms: dict[Form, int] = {}
+    days, codes = [], []
+    for text in tally.texts:
+        orders = len(likely_orders(text))
+        if orders == 1:
+            days.append([read_date(text, ORDERS[0])] * len(ORDERS))
+        else:
+            days.append([read_date(text, order) for order in ORDERS])
+        codes.append(forms.setdefault(Form.of(text, days[-1], orders=orders), len(forms)))
+    first, *others = np.array(days).reshape(-1, len(ORDERS)).T
+    same = first[tally.codes]
+    readings = [same] + [
+        same if np.array_equal(first, other, equal_nan=True) else other[tally.codes]
+        for other in others
+    ]
+    form_codes = np.array(codes, np.int16)[tally.codes]
+    return Parsed(len(words), None, {}, None, words, readings, list(forms), form_codes)
 
+
+def read_dates(evidence: Evidence, learned: DateFormat | None = None) -> Attempt:
+    digest: Digest = evidence.of("dates")
+
+    def attempt(
+        order: DateOrder,
+        known: DateOrder | None,
+        unread: frozenset[Form] = frozenset(),
+        problem: InvalidInputError | None = None,
+    ) -> Attempt:
+        place, format = ORDERS.index(order), DateFormat(order=known)
+        accepted = digest.read_by(place) - unread
+        return Attempt(evidence, format, digest, parse_dates, place, accepted, problem)
+
+    if order := evidence.sheet.options.date_order:
+        return attempt(order, order)
     habit = learned.order if learned else None
-    likely = {habit or ORDERS[0]}.union(*map(likely_orders, tally.texts))
-    readings = {o: tally.floats(partial(read_date, order=o)) for o in ORDERS if o in likely}
-    if len(readings) == 1:
-        return Attempt(raw, DateFormat(order=habit), readings.popitem()[1])
-    verdict = settle(readings, habit)
-    values = readings[verdict.convention]
-    problem = None
-    if verdict.doubtful is not None and habit is None:
-        row = int(verdict.doubtful.argmax())
-        choices = [f"date_order={o}" for o in readings if not np.isnan(readings[o][row])]
-        problem = InvalidInputError(
-            "ambiguous_date",
-            f"{quote(raw.name)}: {raw.cite(row)} could be more than one date, and the column "
-            f"does not settle which. Set {' or '.join(choices)}.",
-        )
-        if learned and leave_unread(values, verdict.doubtful):
-            problem = None
-    order = verdict.convention if verdict.shown else habit
-    return Attempt(raw, DateFormat(order=order), values, problem)
+    likely = max([1, *(form.orders for form in digest.groups)])
+    if likely == 1:
+        return attempt(ORDERS[0], habit)
+    places = {order: i for i, order in enumerate(ORDERS) if i < likely or order == habit}
+    verdict = settle(digest, places, habit)
+    order, doubtful = verdict.convention, verdict.doubtful
+    if not doubtful or habit:
+        return attempt(order, order if verdict.shown else habit)
+    if learned and are_few(digest, doubtful, digest.read_by(places[order])):
+        return attempt(order, None, doubtful)
+    cell = digest.examples(doubtful)[0]
+    choices = [f"date_order={o}" for o in places if not np.isnan(read_date(cell.text, o))]
+    problem = InvalidInputError(
+        "ambiguous_date",
+        f"{quote(evidence.name)}: {evidence.census.cite(cell)} could be more than one date, and "
+        f"the column does not settle which. Set {' or '.join(choices)}.",
+    )
+    return attempt(order, None, problem=problem)

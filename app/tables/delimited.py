@@ -1,7 +1,7 @@
 """Parsing the body of a delimited file, by the fastest way that reads it faithfully."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache, partial
@@ -13,61 +13,65 @@ from app.tables.cells import Body, Cells
 from app.tables.content import Content
 from app.tables.dialect import Dialect
 from app.tables.guess import Guess
-from app.tables.header import Header
+from app.tables.numbers import is_number
+from app.tables.refusals import check_size
 from app.tables.repair import rewrite, unsplittable, wrong_width
 
-# polars unpacks, without limit, whatever starts like gzip, zlib or zstd.
-_SEEMS_PACKED = (b"\x1f\x8b", b"x\x01", b"x^", b"x\x9c", b"x\xda", b"(\xb5")
+# polars unpacks, without limit, whatever starts like gzip, zlib or zstd. It also drops a
+# byte-order mark, which here is part of a cell.
+_MISLEADING = (b"\x1f\x8b", b"x\x01", b"x^", b"x\x9c", b"x\xda", b"(\xb5", b"\xef\xbb\xbf")
 
 
 @dataclass(frozen=True)
 class Plan:
     dialect: Dialect
-    header: Header
-    skip_lines: int
     guesses: list[Guess]
+    needed: int
+    """A row may stop after the last column that has a title."""
     irregular: bool
     """Whether the quoting is of a kind that polars would misread without complaint."""
-
-    @property
-    def needed(self) -> int:
-        """A row may stop after the last column that has a title."""
-        titles = self.header.titles
-        return next((i for i in range(len(titles), 0, -1) if titles[i - 1]), len(titles))
+    max_bytes: int
+    skip_lines: int = 0
 
 
-def parse(content: Content, plan: Plan) -> Body:
-    if not plan.irregular and content.data[:2] not in _SEEMS_PACKED:
+def parse(content: Content, plan: Plan, start: int, end: int) -> Body:
+    data = content.read(start, end)
+    width = len(plan.guesses)
+    if content.size * width > plan.max_bytes:  # otherwise there cannot be too many lines
+        lines = np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n"))
+        check_size(int(lines), width, plan.max_bytes, len(data) / content.size)
+    if data and not plan.irregular and not data.startswith(_MISLEADING):
         with suppress(pl.exceptions.PolarsError):
-            frame = _read_typed(content, plan)
-            ragged = _short_rows(content, plan, frame)
+            frame = _read_typed(data, plan)
+            ragged = _short_rows(data, plan, frame)
             if ragged is not None:
-                return _body(content, plan, frame, ragged)
-    data, ragged = rewrite(content, plan.dialect, plan.header, plan.needed)
-    content, plan = Content(data), replace(plan, dialect=Dialect(","), skip_lines=1)
+                return _body(data, partial(content.read, start, end), plan, frame, ragged)
+    lines_above = partial(content.lines_above, start)
+    regular, ragged = rewrite(data, plan.dialect, width, plan.needed, lines_above)
+    plan = replace(plan, dialect=Dialect(","), skip_lines=1)
     try:
-        return _body(content, plan, _read_typed(content, plan), ragged)
+        return _body(regular, lambda: regular, plan, _read_typed(regular, plan), ragged)
     except pl.exceptions.PolarsError:
         raise unsplittable("The file") from None
 
 
-def _read_typed(content: Content, plan: Plan) -> pl.DataFrame:
+def _read_typed(data: bytes, plan: Plan) -> pl.DataFrame:
     """Parse as numbers the columns that start with nothing else; if that fails, all is text."""
     types = [guess.dtype if guess.pure else pl.String for guess in plan.guesses]
     if any(kind != pl.String for kind in types):
         with suppress(pl.exceptions.ComputeError):
-            return _read(content, plan, types)
-    return _read(content, plan)
+            return _read(data, plan, types)
+    return _read(data, plan)
 
 
 def _read(
-    content: Content,
+    data: bytes,
     plan: Plan,
     types: Sequence[type[pl.DataType]] | None = None,
     columns: list[int] | None = None,
 ) -> pl.DataFrame:
     return pl.read_csv(
-        content.for_polars(),
+        data,
         has_header=False,
         skip_lines=plan.skip_lines,
         separator=plan.dialect.delimiter,
@@ -77,7 +81,7 @@ def _read(
     )
 
 
-def _short_rows(content: Content, plan: Plan, frame: pl.DataFrame) -> dict[int, str] | None:
+def _short_rows(data: bytes, plan: Plan, frame: pl.DataFrame) -> dict[int, str] | None:
     """polars pads short rows in silence. None if lines and rows do not pair up to tell."""
     last = frame.to_series(plan.needed - 1)
     if not last.has_nulls():
@@ -87,7 +91,7 @@ def _short_rows(content: Content, plan: Plan, frame: pl.DataFrame) -> dict[int, 
     suspects = suspects.filter(frame[suspects].select(filled).to_series())
     if suspects.is_empty():
         return {}
-    lines = pl.read_lines(content.for_polars()).to_series().slice(plan.skip_lines)
+    lines = pl.read_lines(data).to_series()
     if len(lines) != frame.height:
         return None
     quote = plan.dialect.quote
@@ -95,17 +99,20 @@ def _short_rows(content: Content, plan: Plan, frame: pl.DataFrame) -> dict[int, 
     widths = unquoted.str.count_matches(plan.dialect.delimiter, literal=True) + 1
     short = widths < plan.needed
     return {
-        plan.header.first_data_row + 1 + row: wrong_width(width, plan.needed)
+        row + 1: wrong_width(width, plan.needed)
         for row, width in zip(suspects.filter(short), widths.filter(short), strict=True)
     }
 
 
-def _body(content: Content, plan: Plan, frame: pl.DataFrame, ragged: dict[int, str]) -> Body:
+def _body(
+    data: bytes, again: Callable[[], bytes], plan: Plan, frame: pl.DataFrame, ragged: dict[int, str]
+) -> Body:
+    """The cells hold `again` rather than `data`, which they seldom need."""
     frame = _join_numbers(frame)
 
     @cache
     def all_text() -> list[pl.Series]:
-        return _read(content, plan).get_columns()
+        return _read(again(), plan).get_columns()
 
     columns = [
         _split(series, guess)
@@ -115,10 +122,12 @@ def _body(content: Content, plan: Plan, frame: pl.DataFrame, ragged: dict[int, s
     ]
     lossy = [i for i, cells in enumerate(columns) if _hides_spelling(cells, plan.guesses[i])]
     if lossy:
-        for i, series in zip(lossy, _read(content, plan, columns=lossy), strict=True):
-            columns[i] = Cells.of_words(series)
-    first = plan.header.first_data_row + 1
-    return Body(columns, np.arange(first, first + frame.height), ragged)
+        for i, series in zip(lossy, _read(data, plan, columns=lossy), strict=True):
+            numbers = columns[i].numbers
+            assert numbers is not None
+            if not numbers.is_finite().all() or series.str.contains(r"^\s*0[0-9]").any():
+                columns[i] = Cells.of_words(series)
+    return Body.of(columns, frame.height, ragged)
 
 
 def _join_numbers(frame: pl.DataFrame) -> pl.DataFrame:
@@ -130,14 +139,15 @@ def _join_numbers(frame: pl.DataFrame) -> pl.DataFrame:
 
 
 def _split(text: pl.Series, guess: Guess) -> Cells:
-    """Take out the plain numbers, unless other cells have digits and so a say in reading them."""
+    """Take out the plain numbers, unless there are other numbers, with a say in reading them."""
     if guess.dtype == pl.String:
         return Cells.of_words(text)
     numbers = text.cast(guess.dtype, strict=False).cast(pl.Float64)
     if numbers.null_count() == text.null_count():
         return Cells(numbers, None, lambda: text, parsed=True)
     words = text.set(numbers.is_not_null(), None)
-    if words.str.contains(r"\d").any():
+    others = words.drop_nulls()
+    if any(map(is_number, others.filter(others.str.contains(r"\d")).unique())):
         return Cells.of_words(text)
     return Cells(numbers, words, lambda: text, parsed=True)
 

@@ -1,121 +1,87 @@
 """Deciding whether a column holds numbers, dates or categories."""
 
-import re
 from collections import Counter
-
-import numpy as np
+from dataclasses import replace
 
 from app.errors import Notice
 from app.tables.category_column import read_categories
-from app.tables.cells import sample
-from app.tables.column import Raw, Typed, examples, holds
+from app.tables.column import Typed
 from app.tables.date_column import read_dates
-from app.tables.dates import SERIALS, is_date
+from app.tables.evidence import Attempt, Evidence
 from app.tables.formats import NumberFormat
+from app.tables.kinds import Kind, types_to_try
 from app.tables.names import names_dates, names_postcodes
 from app.tables.number_column import read_numbers
-from app.tables.numbers import is_blank, is_currency, is_number, is_spreadsheet_error
+from app.tables.numbers import MARKS, is_currency, split_amount
 from app.tables.wording import counted, quote
 
-_LEADING_ZERO = r"^\s*0[0-9]+\s*$"
-_STARTS_AS_NUMBER = re.compile(r"\s*[-+$£€₹]?[0-9]+(?![0-9]|st|nd|rd|th)")
 
-
-def infer(raw: Raw) -> Typed:
-    if names_postcodes(raw.name):
-        return read_categories(raw)
-    if raw.cells.words is None or raw.cells.parsed:  # plain numbers, and words with no digits
-        typed = read_numbers(raw).typed()
-        if holds(typed):
-            return _dates_in_disguise(typed, raw)
-        return read_categories(raw, _too_many_unreadable(typed, raw))
-
-    drawn = sample(raw.cells.text())
-    kinds: Counter[str] = Counter()
-    for text, count in Counter(drawn).items():
-        kinds[_kind(text)] += count
-    # A sample that is one third text cannot come from a column with a tenth at most.
-    if 3 * (kinds["text"] + kinds["near"]) > len(drawn) and kinds["date"] <= kinds["number"]:
-        return read_categories(raw, _near_miss(raw, drawn, kinds))
-
-    by_likelihood = ["date", "number"] if kinds["date"] > kinds["number"] else ["number", "date"]
+def infer(evidence: Evidence) -> Typed:
+    if names_postcodes(evidence.name):
+        return read_categories(evidence)
+    kinds: Counter[Kind] = evidence.of("kinds")
     tried = []
-    for kind in by_likelihood:
-        typed = (read_dates(raw) if kind == "date" else read_numbers(raw)).typed()
-        if holds(typed):
-            return typed if kind == "date" else _unless_codes(typed, raw)
-        tried.append(typed)
-        if kinds["number"] or kinds["date"]:
-            break
-    return read_categories(raw, _too_many_unreadable(tried[0], raw))
+    for kind in types_to_try(kinds):
+        attempt = read_dates(evidence) if kind == "date" else read_numbers(evidence)
+        if attempt.holds():
+            return attempt.typed() if kind == "date" else _unless_codes(attempt)
+        tried.append(attempt)
+    notices = _too_many_unreadable(tried[0]) if tried else _near_miss(evidence, kinds)
+    return read_categories(evidence, notices)
 
 
-def _kind(text: str) -> str:
-    if is_blank(text) or is_spreadsheet_error(text):
-        return "blank"
-    if not any(map(str.isdigit, text[:40])):
-        return "text"
-    if not text.strip().replace(".", "", 1).isdigit() and is_date(text):
-        return "date"
-    if is_number(text):
-        return "number"
-    return "near" if _STARTS_AS_NUMBER.match(text) else "text"
-
-
-def _unless_codes(typed: Typed, raw: Raw) -> Typed:
+def _unless_codes(attempt: Attempt) -> Typed:
     """Some columns read as numbers, but are names: 02134, or 1Fam in nearly every row."""
-    format, values = typed.column.format, typed.values
-    assert isinstance(format, NumberFormat) and raw.cells.words is not None
-    if format.unit:
-        constant = not is_currency(format.unit) and np.nanmin(values) == np.nanmax(values)
-        return read_categories(raw) if constant and typed.unreadable else typed
-    if format.decimal and (np.floor(values) < values).any():
-        return _dates_in_disguise(typed, raw)
-    padded = raw.cells.words.str.contains(_LEADING_ZERO).arg_true()
-    if len(padded):
-        widths = raw.cells.text().filter(~np.isnan(values)).str.strip_chars().str.len_bytes()
-        if widths.n_unique() == 1 or 10 * len(padded) >= len(widths):
-            cause = f"it has codes with leading zeros, such as {raw.cite(padded[0])}"
-            return read_categories(raw, [_read_as_text(raw, cause)])
-    return _dates_in_disguise(typed, raw)
+    evidence, digest, accepted = attempt.evidence, attempt.digest, attempt.accepted
+    assert isinstance(attempt.format, NumberFormat)
+    if unit := attempt.format.unit:
+        if not attempt.rejected or is_currency(unit) or not all(form.unit for form in accepted):
+            return attempt.typed()
+        amounts = (split_amount(cell.text) for cell in digest.examples(accepted))
+        constant = len({amount.value(MARKS[attempt.place]) for amount in amounts if amount}) == 1
+        return read_categories(evidence) if constant else attempt.typed()
+    padded = [form for form in accepted if form.padded]
+    if padded and not any(form.fractions[attempt.place] for form in accepted):
+        one_width = len({form.width for form in accepted}) == 1
+        if one_width or 10 * digest.count(padded) >= digest.count(accepted):
+            example = evidence.census.cite(digest.examples(padded)[0])
+            cause = f"it has codes with leading zeros, such as {example}"
+            return read_categories(evidence, [_read_as_text(evidence.name, cause)])
+    return _unless_dates(attempt)
 
 
-def _dates_in_disguise(typed: Typed, raw: Raw) -> Typed:
+def _unless_dates(attempt: Attempt) -> Typed:
     """20141013 and a spreadsheet's 41925 are dates only under a name that says so."""
-    if names_dates(raw.name) and (typed.values >= SERIALS.start).any():
-        dates = read_dates(raw).typed()
-        if holds(dates):
-            message = (
-                f"{quote(raw.name)} was read as dates, because of its name. "
-                f"To read it as numbers, set numeric={raw.name[:60]}"
-            )
-            dates.column.notices.append(Notice("read_as_dates", message))
-            return dates
-    return typed
+    name = attempt.evidence.name
+    if names_dates(name) and (dates := read_dates(attempt.evidence)).holds():
+        message = (
+            f"{quote(name)} was read as dates, because of its name. "
+            f"To read it as numbers, set numeric={name[:60]}"
+        )
+        attempt = replace(dates, notices=(Notice("read_as_dates", message),))
+    return attempt.typed()
 
 
-def _near_miss(raw: Raw, drawn: list[str], kinds: Counter[str]) -> list[Notice]:
-    if 4 * (kinds["number"] + kinds["near"]) < len(drawn) - kinds["blank"]:
+def _near_miss(evidence: Evidence, kinds: Counter[Kind]) -> list[Notice]:
+    cell = evidence.of("levels").first_text
+    if not cell or 4 * (kinds["number"] + kinds["near"]) < kinds.total() - kinds["blank"]:
         return []
-    text = next(text for text in drawn if _kind(text) in ("near", "text"))
-    row = int((raw.cells.text() == text).arg_true()[0])
-    cause = f"more than a tenth of its cells are not numbers, such as {raw.cite(row)}"
-    return [_read_as_text(raw, cause)]
+    cause = f"more than a tenth of its cells are not numbers, such as {evidence.census.cite(cell)}"
+    return [_read_as_text(evidence.name, cause)]
 
 
-def _too_many_unreadable(typed: Typed, raw: Raw) -> list[Notice]:
-    column = typed.column
-    filled = len(typed.values) - column.blanks
-    if not column.unreadable or 20 * (filled - column.unreadable) < filled:
+def _too_many_unreadable(attempt: Attempt) -> list[Notice]:
+    read, unread = map(attempt.digest.count, (attempt.accepted, attempt.rejected))
+    if not unread or 20 * read < read + unread:
         return []
-    kind = "numbers in one unit" if column.format.type == "number" else "dates"
+    numeric = attempt.format.type == "number"
     cause = (
-        f"{column.unreadable:,} of its {counted(filled, 'value')} cannot be read as {kind}, "
-        f"such as {examples(raw, typed.unreadable)}"
+        f"{unread:,} of its {counted(read + unread, 'value')} cannot be read as "
+        f"{'numbers in one unit' if numeric else 'dates'}, such as {attempt.examples()}"
     )
-    return [_read_as_text(raw, cause, numeric=column.format.type == "number")]
+    return [_read_as_text(attempt.evidence.name, cause, numeric=numeric)]
 
 
-def _read_as_text(raw: Raw, cause: str, *, numeric: bool = True) -> Notice:
-    advice = f" To read it as numbers, set numeric={raw.name[:60]}" if numeric else ""
-    return Notice("read_as_text", f"{quote(raw.name)} was read as text because {cause}.{advice}")
+def _read_as_text(name: str, cause: str, *, numeric: bool = True) -> Notice:
+    advice = f" To read it as numbers, set numeric={name[:60]}" if numeric else ""
+    return Notice("read_as_text", f"{quote(name)} was read as text because {cause}.{advice}")

@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 
 from app.errors import InvalidInputError
-from app.tables.wording import listing, quote
+from app.tables.wording import quote, quote_all
 
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f\xad\u200b\u200e\u200f\u2060\ufeff\ud800-\udfff]")
 _DECIMAL = re.compile(r"-?[0-9]+\.[0-9]+")
@@ -59,7 +59,7 @@ def require_name(name: str, names: Iterable[str], option: str) -> str:
     if (found := find_name(name, names)) is not None:
         return found
     close = nearest(name, names)
-    advice = f"Did you mean {quote(close)}?" if close else f"The columns are {listing(names)}."
+    advice = f"Did you mean {quote(close)}?" if close else f"The columns are {quote_all(names)}."
     raise InvalidInputError(
         "unknown_column", f"{option}: there is no column {quote(name)}. {advice}"
     )

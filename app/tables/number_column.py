@@ -1,22 +1,35 @@
 """A column of numbers: one decimal mark and one unit, settled from all of its rows."""
 
+import re
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
 
-import numpy as np
-import polars as pl
-
 from app.errors import InvalidInputError, Notice
-from app.tables.amounts import Amounts, read_amounts
-from app.tables.cells import FEW_CELLS, Floats, sample
-from app.tables.column import Attempt, Raw, leave_unread
-from app.tables.conventions import Verdict, settle
+from app.tables.amounts import parse_numbers, parse_spelled
+from app.tables.conventions import Verdict, are_few, settle
+from app.tables.digest import Digest, Form
+from app.tables.evidence import Attempt, Evidence
 from app.tables.formats import DecimalMark, NumberFormat
-from app.tables.numbers import MARKS, is_currency, other_mark, split_amount, unit_fits, unit_key
+from app.tables.numbers import (
+    MARKS,
+    Amount,
+    is_currency,
+    other_mark,
+    split_amount,
+    unit_fits,
+    unit_key,
+)
+from app.tables.section import Cell
+from app.tables.sheet import Sheet
 from app.tables.wording import quote
 
 _WRITTEN_WITH_POINTS = {"$", "£", "₹", "¥"}
+# A lone m is more often metres.
+_MULTIPLE = re.compile(
+    r"(?:^|\W)(?:M|B|L(?=$)(?<= L)|(?<= )m"
+    r"|(?i:k|mn|mln|mio|bn|tsd|cr|(?:thousand|million|billion|lakh|lac|crore)s?))(?:$|[ .$€£])"
+)
 
 
 @dataclass(frozen=True)
@@ -26,138 +39,128 @@ class Learned:
     """The decimal marks of all the training file's columns."""
 
 
-def read_numbers(raw: Raw, learned: Learned | None = None) -> Attempt:
-    habit = _habit(raw, learned)
-    option = raw.sheet.options.decimal
-    if raw.cells.parsed and learned and habit == "," and option is None:
-        raw = Raw(raw.name, raw.cells.as_words(), raw.sheet)
-    numbers, words = raw.cells.numbers, raw.cells.words
-    stored = None if numbers is None else numbers.to_numpy()
-    if words is None:
-        assert stored is not None
-        return Attempt(raw, _format(raw, learned, _mark_of(stored)), stored)
+def read_numbers(evidence: Evidence, learned: Learned | None = None) -> Attempt:
+    sheet, option = evidence.sheet, evidence.sheet.options.decimal
+    habit = _habit(sheet, learned)
+    spelled = bool(learned and habit == "," and option is None)
+    digest: Digest = evidence.of("spelled" if spelled else "numbers")
+    if digest.spelled and any(form.origin == "parsed" for form in digest.groups):
+        # What one part shows may change how the plain numbers of another are read.
+        spelled, digest = True, evidence.of("spelled")
 
+    verdict: Verdict[DecimalMark]
     if option:
-        verdict, amounts = Verdict(option, shown=True, doubtful=None), read_amounts(words, option)
+        verdict = Verdict(option, shown=True)
     else:
-        verdict, amounts = _settle_mark(words, habit or _habit_of_format(raw))
-    values = amounts.values
+        custom: DecimalMark | None = "." if sheet.points_by_custom else None
+        verdict = settle(digest, {mark: i for i, mark in enumerate(MARKS)}, habit or custom)
+    place = MARKS.index(verdict.convention)
+    read = digest.read_by(place)
     problem, notices = None, []
-    as_learned = learned and habit and habit == learned.format.decimal
-    if verdict.doubtful is not None and not as_learned:
-        row = int(verdict.doubtful.argmax())
-        if (verdict.contested and not learned) or not (habit or _is_customary(raw, row)):
-            problem = _ambiguity(raw, row)
-            if learned and leave_unread(values, verdict.doubtful):
-                problem = None
-        elif habit and not _is_customary(raw, row):
-            message = (
-                f"{quote(raw.name)}: {raw.cite(row)} was read as {values[row]:.15g}, by the "
-                f"decimal mark of other columns. If that is wrong, set decimal={other_mark(habit)}"
-            )
-            notices.append(Notice("decimal_assumed", message))
+    if verdict.doubtful and not (learned and habit and habit == learned.format.decimal):
+        cell = digest.examples(verdict.doubtful)[0]
+        customary = _is_customary(sheet, _amount(cell))
+        if (verdict.contested and not learned) or not (habit or customary):
+            if learned and are_few(digest, verdict.doubtful, read):
+                read -= verdict.doubtful
+            else:
+                problem = _ambiguity(evidence, cell)
+        elif habit and not customary:
+            notices.append(_assumed(evidence, cell, verdict.convention))
 
-    unit = _keep_one_unit(amounts, stored, learned)
-    known = verdict.shown or verdict.doubtful is not None
-    mark = verdict.convention if known else _mark_of(stored)
-    return Attempt(raw, _format(raw, learned, mark, unit), values, problem, tuple(notices))
+    unit, accepted = _one_unit(digest, read, learned)
+    if (
+        unit
+        and _MULTIPLE.search(unit)
+        and (cells := digest.examples(f for f in accepted if f.unit))
+    ):
+        notices.append(_multiple(evidence, cells[0], verdict.convention, unit))
+    mark: DecimalMark | None = None
+    if verdict.shown or verdict.doubtful:
+        mark = verdict.convention
+    elif any(form.origin != "words" and form.fractions[0] for form in digest.groups):
+        mark = "."
+    elif sheet.marks == {","}:
+        mark = ","
+    if learned:
+        mark, unit = mark or learned.format.decimal, learned.format.unit
+    parse, format = (
+        parse_spelled if spelled else parse_numbers,
+        NumberFormat(decimal=mark, unit=unit),
+    )
+    return Attempt(evidence, format, digest, parse, place, accepted, problem, tuple(notices))
 
 
-def _habit(raw: Raw, learned: Learned | None) -> DecimalMark | None:
+def _habit(sheet: Sheet, learned: Learned | None) -> DecimalMark | None:
     """The mark to expect: the learned one, unless the file's other columns show a new one."""
-    shown = next(iter(raw.sheet.marks)) if len(raw.sheet.marks) == 1 else None
+    shown = next(iter(sheet.marks)) if len(sheet.marks) == 1 else None
     if learned and (shown is None or shown in learned.marks):
         return learned.format.decimal or shown
     return shown
 
 
-def _habit_of_format(raw: Raw) -> DecimalMark | None:
-    layout = raw.sheet.layout
-    return "." if layout.format != "csv" or layout.delimiter == "," else None
-
-
-def _is_customary(raw: Raw, row: int) -> bool:
+def _is_customary(sheet: Sheet, amount: Amount) -> bool:
     """Whether a cell such as 1,234 or 1.234 can safely be taken to have a decimal point."""
-    amount = split_amount(raw.cells.at(row))
-    if amount is None or "," in raw.sheet.marks:
+    if "," in sheet.marks:
         return False
-    usual = _habit_of_format(raw) == "."
     if "," in amount.digits:
-        return usual or unit_key(amount.unit) in _WRITTEN_WITH_POINTS
+        return sheet.points_by_custom or unit_key(amount.unit) in _WRITTEN_WITH_POINTS
     # €640.000 and 45.000 km are not what programs write, nor is text in a workbook.
-    return usual and not amount.unit and raw.sheet.layout.sheet is None
+    return sheet.points_by_custom and not amount.unit and sheet.layout.sheet is None
 
 
-def _settle_mark(
-    words: pl.Series, habit: DecimalMark | None
-) -> tuple[Verdict[DecimalMark], Amounts]:
-    readings: dict[DecimalMark, Amounts] = {}
-    if len(words) - words.null_count() >= FEW_CELLS:
-        # Most columns need one reading: a sample shows the mark, and no cell speaks against it.
-        guess, _ = _settle_mark(pl.Series(sample(words)), habit)
-        mark = guess.convention
-        amounts = readings[mark] = read_amounts(words, mark)
-        unread = words.gather(np.flatnonzero(np.isnan(amounts.values)))
-        unopposed = np.isnan(read_amounts(unread, other_mark(mark)).values).all()
-        if unopposed and (guess.shown or not words.str.contains("[.,．，]").any()):
-            return guess, amounts
-    readings = {mark: readings.get(mark) or read_amounts(words, mark) for mark in MARKS}
-    verdict = settle({mark: amounts.values for mark, amounts in readings.items()}, habit)
-    return verdict, readings[verdict.convention]
-
-
-def _keep_one_unit(amounts: Amounts, stored: Floats | None, learned: Learned | None) -> str | None:
-    """Add the stored numbers to the values, blank those in another unit, and name the unit."""
-    values, units, codes = amounts.values, amounts.units, amounts.unit_codes
-    if stored is not None:
-        np.copyto(values, stored, where=~np.isnan(stored))
-    if len(units) == 1:
-        return None
-    if codes.min() == codes.max() and not learned:
-        return units[codes[0]] or None
-    counts = np.bincount(codes[~np.isnan(values)], minlength=len(units)).tolist()
-    keys = [unit_key(unit) for unit in units]
+def _one_unit(
+    digest: Digest, read: frozenset[Form], learned: Learned | None
+) -> tuple[str | None, frozenset[Form]]:
+    """The column's unit, and the forms that are in it."""
+    if not any(form.unit for form in read):
+        return None, read
+    counts: Counter[str] = Counter()
     by_key: Counter[str] = Counter()
-    for key, count in zip(keys, counts, strict=True):
-        by_key[key] += count
-    present = [i for i, count in enumerate(counts) if count] or [0]
-    signs = {keys[i] for i in present if i}
-    one_currency = len(signs) == 1 and all(is_currency(units[i]) for i in present if i)
+    for form in read:
+        counts[form.unit] += digest.groups[form].size
+        by_key[unit_key(form.unit)] += digest.groups[form].size
+    named = [unit for unit in counts if unit]
+    one_sign = len(set(map(unit_key, named))) == 1
     if learned:
         unit = learned.format.unit or ""
-        fits = [unit_fits(u, unit) and bool(unit or not u or len(signs) == 1) for u in units]
+        fits = {u for u in counts if unit_fits(u, unit) and (unit or not u or one_sign)}
     else:
-        candidates = [i for i in present if i] if one_currency else present
-        unit = units[min(candidates, key=lambda i: (-by_key[keys[i]], -counts[i], units[i]))]
-        fits = [key == unit_key(unit) or (one_currency and not key) for key in keys]
+        one_currency = one_sign and all(map(is_currency, named))
+        candidates = named if one_currency else counts
+        unit = min(candidates, key=lambda u: (-by_key[unit_key(u)], -counts[u], u))
+        fits = {u for u in counts if unit_key(u) == unit_key(unit) or one_currency}
     # Zero is the same in any unit.
-    values[~np.array(fits)[codes] & ((values != 0) | (codes != 0))] = np.nan
-    return unit or None
+    return unit or None, frozenset(form for form in read if form.unit in fits or form.zero)
 
 
-def _format(
-    raw: Raw, learned: Learned | None, mark: DecimalMark | None, unit: str | None = None
-) -> NumberFormat:
-    if mark is None and raw.sheet.marks == {","}:
-        mark = ","
-    mark = raw.sheet.options.decimal or mark
-    if learned:
-        return NumberFormat(decimal=mark or learned.format.decimal, unit=learned.format.unit)
-    return NumberFormat(decimal=mark, unit=unit)
-
-
-def _mark_of(stored: Floats | None) -> DecimalMark | None:
-    """A point, if any number has a fraction. The first few mostly tell."""
-    parts = () if stored is None else (stored[:100], stored)
-    return "." if any((np.floor(part) < part).any() for part in parts) else None
-
-
-def _ambiguity(raw: Raw, row: int) -> InvalidInputError:
-    amount = split_amount(raw.cells.at(row))
+def _amount(cell: Cell) -> Amount:
+    amount = split_amount(cell.text)
     assert amount is not None
+    return amount
+
+
+def _assumed(evidence: Evidence, cell: Cell, mark: DecimalMark) -> Notice:
+    return Notice(
+        "decimal_assumed",
+        f"{quote(evidence.name)}: {evidence.census.cite(cell)} was read as "
+        f"{_amount(cell).value(mark):.15g}, by the decimal mark of other columns. "
+        f"If that is wrong, set decimal={other_mark(mark)}",
+    )
+
+
+def _multiple(evidence: Evidence, cell: Cell, mark: DecimalMark, unit: str) -> Notice:
+    return Notice(
+        "unit_kept",
+        f"{quote(evidence.name)} is in the unit {quote(unit)}, which is not multiplied out: "
+        f"{evidence.census.cite(cell)} was read as {_amount(cell).value(mark):.15g}.",
+    )
+
+
+def _ambiguity(evidence: Evidence, cell: Cell) -> InvalidInputError:
+    point, comma = map(_amount(cell).value, MARKS)
     return InvalidInputError(
         "ambiguous_number",
-        f"{quote(raw.name)}: {raw.cite(row)} is {amount.value('.'):.15g} with decimal=. and "
-        f"{amount.value(','):.15g} with decimal=, and the column does not settle which. "
-        "Set one of the two.",
+        f"{quote(evidence.name)}: {evidence.census.cite(cell)} is {point:.15g} with decimal=. and "
+        f"{comma:.15g} with decimal=, and the column does not settle which. Set one of the two.",
     )

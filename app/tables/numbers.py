@@ -9,6 +9,7 @@ from app.tables.formats import DecimalMark
 
 MARKS: tuple[DecimalMark, DecimalMark] = (".", ",")
 SPACERS = " \xa0\u202f\u2009'’"
+EXPONENT = "(?:[eE][-+]?[0-9]+)?"
 
 _BLANKS = frozenset(
     {"", "-", "--", "–", "—", ".", "..", "?", "na", "n/a", "n.a.", "#n/a", "<na>", "\\n"}
@@ -39,17 +40,19 @@ def other_mark(mark: DecimalMark) -> DecimalMark:
     return "," if mark == "." else "."
 
 
-def digits_pattern(mark: DecimalMark, spacers: str) -> str:
-    """An unsigned number with these marks, in syntax common to `re` and polars."""
-    wholes = ["[0-9]+"]
-    for spacer in spacers:
-        wholes.append(f"[1-9][0-9]{{0,2}}(?:[{spacer}][0-9]{{3}})+")
-        if spacer == ",":  # lakhs and crores
-            wholes.append("[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}")
-    return f"(?:(?:{'|'.join(wholes)})(?:[{mark}][0-9]*)?|[{mark}][0-9]+)(?:[eE][-+]?[0-9]+)?"
+def groupings(spacers: str, least: int = 1) -> list[str]:
+    """Whole numbers with at least so many thousands marks, in syntax common to `re` and polars."""
+    patterns = [f"[1-9][0-9]{{0,2}}(?:[{spacer}][0-9]{{3}}){{{least},}}" for spacer in spacers]
+    lakhs = "[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}"
+    return [*patterns, lakhs] if "," in spacers else patterns
 
 
-_DIGITS = {mark: re.compile(digits_pattern(mark, other_mark(mark) + SPACERS)) for mark in MARKS}
+def _digits(mark: DecimalMark) -> re.Pattern[str]:
+    whole = "|".join(["[0-9]+", *groupings(other_mark(mark) + SPACERS)])
+    return re.compile(f"(?:(?:{whole})(?:[{mark}][0-9]*)?|[{mark}][0-9]+){EXPONENT}")
+
+
+_DIGITS = {mark: _digits(mark) for mark in MARKS}
 _TO_PLAIN = {mark: str.maketrans(mark, ".", other_mark(mark) + SPACERS) for mark in MARKS}
 
 

@@ -1,38 +1,59 @@
 """Parquet files."""
 
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+
 import polars as pl
 
 from app.errors import InvalidInputError
-from app.tables.cells import Cells, check_size, too_large
-from app.tables.content import Content, damaged
+from app.tables.cells import SAMPLE_ROWS, Body, Cells
+from app.tables.content import Content
 from app.tables.options import Layout, ReadOptions
-from app.tables.records import named_source
-from app.tables.source import Source
+from app.tables.refusals import check_size, damaged, too_large
+from app.tables.source import Piece, Source, marks_of, named_header
 
 
 def read_parquet(content: Content, options: ReadOptions, max_bytes: int) -> Source:
-    try:
-        scan = pl.scan_parquet(content.for_polars())
-        width = len(scan.collect_schema())
-        if not width:
+    with _scanning(content) as scan:
+        names = scan.collect_schema().names()
+        if not names:
             raise InvalidInputError("empty_file", "The file has no columns.")
-        check_size(scan.select(pl.len()).collect().item(), width, max_bytes)
-        frame = _collect(scan, max_bytes)
-        columns = {series.name: _cells(series) for series in frame}
+        rows = scan.select(pl.len()).collect().item()
+        check_size(rows, len(names), max_bytes)
+        head = scan.head(SAMPLE_ROWS).collect()
+        marks = marks_of([_cells(series) for series in head if not series.dtype.is_numeric()])
+    row_bytes = 8 * len(names) + head.select(pl.col(pl.String)).estimated_size() / (len(head) or 1)
+    size = max(int(rows * row_bytes), content.size)
+
+    def cut(part_bytes: int) -> list[Piece]:
+        step = math.ceil(rows / math.ceil(size / part_bytes)) or 1
+        starts = range(0, rows or 1, step)
+        return [partial(_read, content, at, step, max_bytes, step / (rows or 1)) for at in starts]
+
+    return Source(Layout(format="parquet"), named_header(names, options), size, cut, marks)
+
+
+@contextmanager
+def _scanning(content: Content) -> Iterator[pl.LazyFrame]:
+    try:
+        yield pl.scan_parquet(content.for_polars(), glob=False, hive_partitioning=False)
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
         raise damaged("Parquet") from None
-    return named_source(Layout(format="parquet"), columns, options)
 
 
-def _collect(scan: pl.LazyFrame, max_bytes: int) -> pl.DataFrame:
+def _read(content: Content, start: int, rows: int, max_bytes: int, share: float) -> Body:
     batches = []
     size = 0.0
-    for batch in scan.collect_batches():
-        size += batch.estimated_size()
-        if size > max_bytes:
-            raise too_large(max_bytes)
-        batches.append(batch)
-    return pl.concat(batches) if batches else pl.DataFrame(schema=scan.collect_schema())
+    with _scanning(content) as scan:
+        for batch in scan.slice(start, rows).collect_batches():
+            size += batch.estimated_size()
+            if size > max_bytes * share:
+                raise too_large(max_bytes)
+            batches.append(batch)
+        frame = pl.concat(batches) if batches else pl.DataFrame(schema=scan.collect_schema())
+        return Body.of([_cells(series) for series in frame], frame.height)
 
 
 def _cells(series: pl.Series) -> Cells:

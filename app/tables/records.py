@@ -2,69 +2,91 @@
 
 import json
 import re
+from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import chain
-from typing import Any, Literal
+from typing import Any
 
-import numpy as np
 import orjson
 import polars as pl
 
 from app.errors import InvalidInputError
-from app.tables.cells import SAMPLE_ROWS, Body, Cells, check_size
-from app.tables.header import Header
-from app.tables.names import tidy
+from app.tables.cells import Body, Cells
+from app.tables.content import Content
+from app.tables.cuts import cut, line_end, with_line_feeds
 from app.tables.options import Layout, ReadOptions
-from app.tables.source import Source, shown_marks
-from app.tables.wording import counted
+from app.tables.refusals import check_size
+from app.tables.source import Piece, Source, marks_of, named_header
+from app.tables.unpack import text_start
 
 # A code fence or a comment above JSON is matched too, so that it is refused for what it is.
 JSON_START = re.compile(
     rb'\s*(?:(?:```|//).*\n\s*)?(?:\{\s*["}]|\[\s*(?:[\[{\]]|[-0-9.,\s]+\]\s*$))'
 )
 
+Records = list[dict[str, Any]]
+Shape = dict[str, "Shape | bool"]
+"""By key: the shape of its objects, or whether it has any other value than null."""
+
 _NULL = type(None)
 _EXACT = 2**53
 _DEEPEST = 3
+_TWO_LINES = re.compile(rb"\s*\{[^\n]*\}[^\S\n]*\n\s*\S")
+# As Python objects, records take several times the room of their text.
+_GROWTH = 4
+_BATCH_BYTES = 8 << 20
 
 
-def read_json(data: bytes, encoding: str, options: ReadOptions, max_bytes: int) -> Source:
-    kind, records = _parse(data)
-    columns = _columns(records, "", max_bytes)
-    if not columns:
+def read_json(content: Content, encoding: str, options: ReadOptions, max_bytes: int) -> Source:
+    content = with_line_feeds(content)
+    start = text_start(content)
+    in_lines = _TWO_LINES.match(content.read(start, line_end(content, start + 1024) + 1024))
+    load = partial(_lines if in_lines else _document, content)
+    ranges = list(cut(content, start, _BATCH_BYTES)) if in_lines else [(start, content.size)]
+
+    shape: Shape = {}
+    count = 0
+    for span in ranges:
+        records = load(*span)
+        count += len(records)
+        _widen(shape, records, max_bytes)
+        check_size(count, len(names := [".".join(path) for path in _paths(shape)]), max_bytes)
+    if not names:
         raise InvalidInputError("empty_file", "The file has no records.")
-    layout = Layout(format=kind, encoding=encoding)
-    return named_source(layout, {key: _cells(values) for key, values in columns.items()}, options)
+    first = _body(shape, records if len(ranges) == 1 else load(*ranges[0]))
+
+    def pieces(part_bytes: int) -> list[Piece]:
+        spans = cut(content, start, part_bytes // _GROWTH + 1) if in_lines else ranges
+        return [partial(_read, shape, partial(load, *span)) for span in spans]
+
+    return Source(
+        Layout(format="jsonl" if in_lines else "json", encoding=encoding),
+        named_header(names, options),
+        content.size,
+        pieces,
+        marks_of(first.columns),
+        body=first if len(ranges) == 1 else None,
+    )
 
 
-def named_source(layout: Layout, columns: dict[str, Cells], options: ReadOptions) -> Source:
-    """For formats that name their columns themselves and have no title rows."""
-    if options.columns and len(options.columns) != len(columns):
-        raise InvalidInputError(
-            "wrong_column_count",
-            f"columns= gives {counted(len(options.columns), 'name')}, "
-            f"but the file has {counted(len(columns), 'column')}.",
-        )
-    cells = list(columns.values())
-    rows = len(cells[0].text() if cells[0].numbers is None else cells[0].numbers)
-    words = [c.words.head(SAMPLE_ROWS).drop_nulls().to_list() for c in cells if c.words is not None]
-    header = Header([tidy(name) for name in options.columns or columns], 0, 0)
-    return Source(layout, header, Body(cells, np.arange(1, rows + 1)), shown_marks(words))
+def _lines(content: Content, start: int, end: int) -> Records:
+    records = []
+    for i, line in enumerate(content.read(start, end).split(b"\n")):
+        if line.strip():
+            record = _loads(line, content, start, i)
+            if not isinstance(record, dict):
+                raise _not_records(f"Line {content.lines_above(start) + i + 1:,} is not an object.")
+            records.append(record)
+    return records
 
 
-def _parse(data: bytes) -> tuple[Literal["json", "jsonl"], list[dict[str, Any]]]:
-    kind: Literal["json", "jsonl"] = "json"
-    first, _, rest = data.lstrip().partition(b"\n" if b"\n" in data else b"\r")
-    if first.startswith(b"{") and first.rstrip().endswith(b"}") and rest.strip():
-        kind = "jsonl"
-        document = [_loads(line, i) for i, line in enumerate(data.splitlines()) if line.strip()]
-    else:
-        document = _loads(data, 0)
-    if isinstance(document, dict):
-        document = _unwrap(document)
-    for number, record in enumerate(document, 1):
+def _document(content: Content, start: int, end: int) -> Records:
+    document = _loads(content.read(start, end), content, start, 0)
+    records = _unwrap(document) if isinstance(document, dict) else document
+    for number, record in enumerate(records, 1):
         if not isinstance(record, dict):
             raise _not_records(f"Record {number:,} is not an object.")
-    return kind, document
+    return records
 
 
 def _unwrap(document: dict[str, Any]) -> list[Any]:
@@ -77,7 +99,7 @@ def _unwrap(document: dict[str, Any]) -> list[Any]:
     return [document]
 
 
-def _loads(data: bytes, lines_above: int) -> Any:
+def _loads(data: bytes, content: Content, start: int, line: int) -> Any:
     try:
         return orjson.loads(data)
     except orjson.JSONDecodeError:
@@ -85,28 +107,45 @@ def _loads(data: bytes, lines_above: int) -> Any:
     try:
         return json.loads(data.decode())  # accepts the NaN and Infinity that Python writes
     except json.JSONDecodeError as error:
-        fault = f"line {lines_above + error.lineno:,}, column {error.colno:,}: {error.msg}"
+        line += content.lines_above(start) + error.lineno
+        fault = f"line {line:,}, column {error.colno:,}: {error.msg}"
     except (ValueError, RecursionError):
         fault = "a number that is too long or a value that is nested too deeply"
     raise InvalidInputError("invalid_json", f"The JSON cannot be read at {fault}.")
 
 
-def _columns(
-    records: list[dict[str, Any]], prefix: str, max_bytes: int, depth: int = 1
-) -> dict[str, list[Any]]:
-    """Nested objects become columns such as address.city."""
+def _widen(shape: Shape, records: Records, max_bytes: int, depth: int = 1) -> None:
+    """Add the records' keys. A key that holds only objects gives columns such as address.city."""
     keys = dict.fromkeys(chain.from_iterable(records))
     check_size(len(records), len(keys), max_bytes)
-    columns = {}
     for key in keys:
-        values = [record.get(key) for record in records]
-        if depth < _DEEPEST and set(map(type, values)) - {_NULL} == {dict}:
-            nested = [value or {} for value in values]
-            columns.update(_columns(nested, f"{prefix}{key}.", max_bytes, depth + 1))
-        else:
-            columns[prefix + key] = values
-        check_size(len(records), len(columns), max_bytes)
-    return columns
+        if (known := shape.setdefault(key, False)) is True:
+            continue
+        values = [value for record in records if (value := record.get(key)) is not None]
+        if depth < _DEEPEST and set(map(type, values)) == {dict}:
+            inner = shape[key] = known or {}
+            _widen(inner, values, max_bytes, depth + 1)
+        elif values:
+            shape[key] = True
+
+
+def _paths(shape: Shape) -> Iterator[tuple[str, ...]]:
+    for key, inner in shape.items():
+        yield from ((key, *p) for p in _paths(inner)) if isinstance(inner, dict) else [(key,)]
+
+
+def _read(shape: Shape, load: Callable[[], Records]) -> Body:
+    return _body(shape, load())
+
+
+def _body(shape: Shape, records: Records) -> Body:
+    columns = []
+    for *outer, key in _paths(shape):
+        objects = records
+        for step in outer:
+            objects = [each.get(step) or {} for each in objects]
+        columns.append(_cells([each.get(key) for each in objects]))
+    return Body.of(columns, len(records))
 
 
 def _cells(values: list[Any]) -> Cells:

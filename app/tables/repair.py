@@ -3,14 +3,11 @@
 import csv
 import io
 import re
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from app.errors import InvalidInputError
-from app.tables.content import Content
 from app.tables.dialect import Dialect
-from app.tables.header import Header
 from app.tables.wording import counted
 
 # Each unclosed quote is followed to its end before it is given up, so their number is bounded.
@@ -54,19 +51,18 @@ def records(lines: list[str], dialect: Dialect) -> Iterator[Record]:
 
 
 def rewrite(
-    content: Content, dialect: Dialect, header: Header, needed: int
+    data: bytes, dialect: Dialect, width: int, needed: int, lines_above: Callable[[], int]
 ) -> tuple[bytes, dict[int, str]]:
-    """The data rows as regular CSV under one line of padding, and the faults by row number."""
-    lines = io.StringIO(str(content.data, "utf-8"), newline="").readlines()
-    width = len(header.titles)
+    """The rows as regular CSV under one line of padding, and the faults by row number."""
+    lines = io.StringIO(data.decode(), newline="").readlines()
     out = io.StringIO()
     writer = csv.writer(out)
     writer.writerow([""] * width)
     ragged = {}
-    number = header.first_data_row
+    number = line = 0
     try:
-        for cells, _, unclosed in islice(records(lines, dialect), header.first_data_row, None):
-            number += 1
+        for cells, length, unclosed in records(lines, dialect):
+            number, line = number + 1, line + length
             if unclosed:
                 ragged[number] = "has a quote that is never closed"
             if len(cells) != width:
@@ -78,7 +74,7 @@ def rewrite(
                 cells = cells[:width] + [""] * (width - len(cells))
             writer.writerow(cells)
     except csv.Error:
-        raise unsplittable(f"Line {number + 1:,}") from None
+        raise unsplittable(f"Line {lines_above() + line + 1:,}") from None
     return out.getvalue().encode(), ragged
 
 

@@ -1,24 +1,39 @@
-"""Opening a file of any format as named columns of cells."""
+"""One or several files as named columns of cells."""
 
-from dataclasses import dataclass
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import BinaryIO
 
-from app.errors import InvalidInputError, Notice
-from app.tables.cells import Cells, Positions
-from app.tables.content import Content, gunzip, to_utf8
+from app.errors import InvalidInputError, Notice, PricefitError, clip
+from app.parallel import in_parallel
+from app.tables.content import Content, content_at, content_of
 from app.tables.formats import DecimalMark
 from app.tables.header import is_unnamed
-from app.tables.names import unique_names
+from app.tables.names import name_key, unique_names
+from app.tables.opening import open_source
 from app.tables.options import Layout, ReadOptions
-from app.tables.parquet import read_parquet
-from app.tables.records import JSON_START, read_json
-from app.tables.source import Source
-from app.tables.text import read_text
-from app.tables.trim import trim
-from app.tables.workbook import read_workbook
+from app.tables.section import Section
+from app.tables.source import Piece, Source
+from app.tables.wording import quote_all
 
-_USUAL_ENCODINGS = ("ascii", "utf", "cp1252", "iso8859-1")
-_MARKUP = (b"<!doctype", b"<html", b"<?xml", b"<table", b"%pdf-", b"{\\rtf")
+# Up to this size the input is parsed once and kept. Past it, parts are parsed at each use.
+KEPT_BYTES = 384 << 20
+PART_BYTES = 24 << 20
+# Each column of each part has a fixed cost, which a wide table that is kept need not pay.
+_KEPT_COLUMN_BYTES = 1 << 18
+_LAID_OUT = ("csv", "xlsx", "xls")
+
+
+@dataclass(frozen=True)
+class File:
+    label: str
+    """What to put before a message about it: nothing, unless it is one of several."""
+    rows_above: int
+    is_laid_out: bool
+    """Whether it may have totals and notes, as text and workbooks do."""
 
 
 @dataclass(frozen=True)
@@ -30,75 +45,119 @@ class Sheet:
     layout: Layout
     options: ReadOptions
     titles: list[str]
-    cells: dict[str, Cells]
-    row_numbers: Positions
-    ragged: dict[int, str]
+    files: list[File]
+    sections: list[Section]
+    kept: bool
     marks: frozenset[DecimalMark]
+    points_by_custom: bool
+    """Whether the files are of a kind that programs write, with decimal points."""
     notices: list[Notice]
 
 
 def open_sheet(file: BinaryIO, options: ReadOptions, *, max_bytes: int) -> Sheet:
     """Split a file into cells. Its format is told from its content."""
-    content = Content.of(file)
-    packed = content.data[:2] == b"\x1f\x8b"
-    source = _read(gunzip(content, max_bytes) if packed else content, options, max_bytes)
-    header = source.header
-    body, notices = trim(source.body, header.titles)
-    if options.encoding is None and not (source.layout.encoding or "utf").startswith(
-        _USUAL_ENCODINGS
-    ):
-        message = (
-            f"The file was read as {source.layout.encoding}. If letters or signs look wrong, "
-            "name its encoding with encoding=, or save it as UTF-8."
-        )
-        notices.insert(0, Notice("encoding_guessed", message))
-    if header.has_units:
-        message = f"Row {header.first_data_row} holds units: left out."
-        notices.insert(0, Notice("units_row", message))
+    return _open([("", content_of(file))], options, max_bytes, None)
 
-    columns = [
-        (title, cells)
-        for title, cells in zip(header.titles, body.columns, strict=True)
-        if title or not cells.blank().all()
-    ]
-    titles = [title for title, _ in columns]
-    names = unique_names([title or f"column_{i}" for i, title in enumerate(titles, 1)])
-    found = {
-        "gzip": packed,
-        "header": header.row is not None,
-        "skip_rows": header.first_data_row if header.row is None else header.row,
-    }
+
+def open_files(
+    paths: Sequence[Path], options: ReadOptions, *, max_bytes: int | None, keep: bool | None = None
+) -> Sheet:
+    """Files with the same columns, in any order, as one sheet. `max_bytes` bounds each.
+
+    `keep` overrides the choice by size. Parts that are not kept can be pickled.
+    """
+    if not paths:
+        raise InvalidInputError("empty_file", "There is no file to read.")
+    labels = [f"{clip(path, 200)}: " if len(paths) > 1 else "" for path in paths]
+    contents = list(zip(labels, map(content_at, paths), strict=True))
+    return _open(contents, options, sys.maxsize if max_bytes is None else max_bytes, keep)
+
+
+def _open(
+    contents: list[tuple[str, Content]], options: ReadOptions, max_bytes: int, keep: bool | None
+) -> Sheet:
+    sources: list[Source] = []
+    size = 0
+    for label, content in contents:
+        with _about(label):
+            source = open_source(content, options, max_bytes)
+        size += source.size
+        # What had to be parsed whole to be opened is in memory already.
+        fits = size <= KEPT_BYTES or (len(contents) == 1 and source.body is not None)
+        kept = fits if keep is None else keep
+        sources.append(source if kept else replace(source, body=None))
+
+    files, notices = [], []
+    sections: list[Section] = []
+    names: list[str] = []
+    for number, ((label, _), source) in enumerate(zip(contents, sources, strict=True)):
+        with _about(label):
+            own = _sections(source, number, kept)
+            picks = _columns_in_use(own, source.header.titles)
+            own_titles = [source.header.titles[i] for i in picks]
+            own_names = unique_names([t or f"column_{i}" for i, t in enumerate(own_titles, 1)])
+            if not number:
+                names, titles = own_names, own_titles
+            else:
+                picks = [picks[i] for i in _match(own_names, names)]
+        sections += [replace(s, index=i, picks=picks) for i, s in enumerate(own, len(sections))]
+        files.append(File(label, source.header.first_data_row, source.layout.format in _LAID_OUT))
+        notices += [Notice(notice.code, label + notice.message) for notice in source.notices]
     return Sheet(
         names=tuple(names),
         unnamed=frozenset(n for n, title in zip(names, titles, strict=True) if is_unnamed(title)),
-        layout=source.layout.model_copy(update=found),
+        layout=sources[0].layout,
         options=options,
         titles=titles,
-        cells={name: cells for name, (_, cells) in zip(names, columns, strict=True)},
-        row_numbers=body.row_numbers,
-        ragged=body.ragged,
-        marks=source.marks,
-        notices=source.notices + notices,
+        files=files,
+        sections=sections,
+        kept=kept,
+        marks=frozenset().union(*(source.marks for source in sources)),
+        points_by_custom=all(
+            source.layout.format != "csv" or source.layout.delimiter == "," for source in sources
+        ),
+        notices=notices,
     )
 
 
-def _read(content: Content, options: ReadOptions, max_bytes: int) -> Source:
-    start = content.data[:8]
-    if not start:
-        raise InvalidInputError("empty_file", "The file is empty.")
-    if start.startswith(b"PK\x03\x04"):
-        return read_workbook(content.data[:], "xlsx", options, max_bytes)
-    if start == b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1":
-        return read_workbook(content.data[:], "xls", options, max_bytes)
-    if start.startswith(b"PAR1\x15") or start[:4] == content.data[-4:] == b"PAR1":
-        return read_parquet(content, options, max_bytes)
-    content, encoding = to_utf8(content, options.encoding)
-    start = content.data[:1024]
-    if start.lstrip().lower().startswith(_MARKUP):
+def _sections(source: Source, file: int, kept: bool) -> list[Section]:
+    titles, body = source.header.titles, source.body
+    if kept and body is not None:
+        pieces: list[Piece] = [lambda: body]
+    else:
+        pieces = source.cut(max(PART_BYTES, kept * len(titles) * _KEPT_COLUMN_BYTES))
+    sections = [Section(0, file, piece, titles, list(range(len(titles)))) for piece in pieces]
+    return list(in_parallel(Section.keep, sections)) if kept else sections
+
+
+def _columns_in_use(sections: list[Section], titles: list[str]) -> list[int]:
+    """All but those that have neither a title nor a value."""
+    empty = {i for i, title in enumerate(titles) if not title}
+    for section in sections:
+        if empty:
+            columns = section.read().columns
+            empty = {i for i in empty if columns[i].blank().all()}
+    return [i for i in range(len(titles)) if i not in empty]
+
+
+def _match(names: list[str], wanted: list[str]) -> list[int]:
+    positions = {name_key(name): i for i, name in enumerate(names)}
+    keys = dict(zip(map(name_key, wanted), wanted, strict=True))
+    lacks = [name for key, name in keys.items() if key not in positions]
+    adds = [names[i] for key, i in positions.items() if key not in keys]
+    if lacks or adds:
+        faults = [f"{verb} {quote_all(n)}" for verb, n in (("lacks", lacks), ("adds", adds)) if n]
         raise InvalidInputError(
-            "unsupported_format",
-            "The file is a web page or a document, not a table. Save the table as CSV or xlsx.",
+            "different_columns",
+            f"Compared with the first file, this one {' and '.join(faults)}. "
+            "Files that are read together need the same columns.",
         )
-    if JSON_START.match(start):
-        return read_json(content.data[:], encoding, options, max_bytes)
-    return read_text(content, encoding, options, max_bytes)
+    return [positions[key] for key in keys]
+
+
+@contextmanager
+def _about(label: str) -> Iterator[None]:
+    try:
+        yield
+    except PricefitError as error:
+        raise type(error)(error.code, label + error.detail) from None

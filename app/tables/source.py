@@ -1,15 +1,20 @@
 """What the reader of each file format hands over."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
-from app.errors import Notice
-from app.tables.cells import Body
+from app.errors import InvalidInputError, Notice
+from app.tables.cells import Body, Cells
 from app.tables.formats import DecimalMark
 from app.tables.header import Header
+from app.tables.names import tidy
 from app.tables.numbers import MARKS
-from app.tables.options import Layout
+from app.tables.options import Layout, ReadOptions
+from app.tables.wording import counted
+
+Piece = Callable[[], Body]
+"""Reads some of a file's rows. It can be pickled if the file's content can."""
 
 _CELLS = 100
 _PROOFS = {
@@ -26,10 +31,32 @@ _PROOFS = {
 class Source:
     layout: Layout
     header: Header
-    body: Body
-    marks: frozenset[DecimalMark] = frozenset()
+    size: int
+    """About how many bytes the table takes."""
+    cut: Callable[[int], list[Piece]]
+    """The rows in one or more pieces of about so many bytes."""
+    marks: frozenset[DecimalMark]
     """The decimal marks that the first rows show beyond doubt."""
+    body: Body | None = None
+    """All the rows, if they had to be read to find the columns."""
     notices: list[Notice] = field(default_factory=list)
+
+
+def named_header(names: list[str], options: ReadOptions) -> Header:
+    """For formats that name their columns themselves and have no title rows."""
+    if options.columns and len(options.columns) != len(names):
+        raise InvalidInputError(
+            "wrong_column_count",
+            f"columns= gives {counted(len(options.columns), 'name')}, "
+            f"but the file has {counted(len(names), 'column')}.",
+        )
+    return Header([tidy(name) for name in options.columns or names], 0, 0)
+
+
+def marks_of(columns: list[Cells]) -> frozenset[DecimalMark]:
+    """For formats that store numbers as such, the marks of those that were typed as text."""
+    words = (cells.words.head(2 * _CELLS) for cells in columns if cells.words is not None)
+    return shown_marks(series.drop_nulls().to_list() for series in words)
 
 
 def shown_marks(columns: Iterable[Sequence[str]]) -> frozenset[DecimalMark]:

@@ -1,25 +1,25 @@
-"""From a sheet's cells to typed columns."""
+"""From a sheet's cells to typed columns, in parts."""
 
-from collections.abc import Collection, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-import polars as pl
 from numpy.typing import NDArray
 
-from app.errors import InvalidInputError, Notice
+from app.errors import Notice
+from app.parallel import in_parallel
 from app.tables.category_column import read_categories
-from app.tables.column import Column, Raw, Typed
+from app.tables.cells import Body
+from app.tables.column import Column, Rule, Typed
 from app.tables.date_column import read_dates
+from app.tables.evidence import Evidence
 from app.tables.formats import CategoryFormat, DateFormat, Format, NumberFormat
 from app.tables.infer import infer
 from app.tables.number_column import Learned, read_numbers
+from app.tables.section import Mapper, Section
 from app.tables.sheet import Sheet
-from app.tables.wording import quote
-
-_THREADED_FROM_ROWS = 50_000
+from app.tables.survey import sound_cells, survey
 
 
 @dataclass(frozen=True)
@@ -27,9 +27,33 @@ class Chunk:
     row_numbers: NDArray[np.int64]
     """The rows as a spreadsheet numbers them; for JSON and Parquet, the records from 1."""
     values: dict[str, NDArray[Any]]
-    """Numbers and days since 1970 as float64 with NaN; levels as int32 with -1."""
+    """Numbers and days since 1970 as float64 with NaN; levels as int32 with -1. Read only."""
     unreadable: dict[str, dict[int, str]]
     """By column and position, the cells that are neither blank nor readable."""
+
+
+@dataclass(frozen=True)
+class Part:
+    """Some of a table's rows, at least one. Only `rows` and `load` are for outside this package."""
+
+    rows: int
+    section: Section
+    offset: int
+    rules: dict[str, tuple[int, Rule]]
+    chunk: Chunk | None = None
+
+    def load(self) -> Chunk:
+        return self.chunk or self.typed(self.section.read())
+
+    def typed(self, body: Body) -> Chunk:
+        ragged = np.searchsorted(body.row_numbers, list(body.ragged)).tolist()
+        faults = dict(zip(ragged, (f"the row {f}" for f in body.ragged.values()), strict=True))
+        read = {name: rule(sound_cells(body, at)) for name, (at, rule) in self.rules.items()}
+        return Chunk(
+            body.row_numbers + self.offset,
+            {name: each.values for name, each in read.items()},
+            {name: bad for name, each in read.items() if (bad := each.unreadable | faults)},
+        )
 
 
 @dataclass(frozen=True)
@@ -37,10 +61,12 @@ class Table:
     rows: int
     columns: dict[str, Column]
     notices: list[Notice]
-    _chunks: list[Chunk]
+    parts: Sequence[Part]
+    kept: bool
+    """Whether the parts are in memory. If not, each `load` parses its part again."""
 
     def chunks(self) -> Iterator[Chunk]:
-        return iter(self._chunks)
+        return (part.load() for part in self.parts)
 
 
 def read_table(
@@ -50,71 +76,47 @@ def read_table(
     categorical: Collection[str] = (),
     numeric: Collection[str] = (),
     learned: Mapping[str, Format] | None = None,
+    mapper: Mapper = in_parallel,
 ) -> Table:
     """Type the columns in `names`, or all of them.
 
     `learned` holds the formats of a training file. With it, no cell or row fails the file.
+    `mapper` runs the passes over parts that are not kept. Results are merged as it yields them.
     """
-    rows = len(sheet.row_numbers)
-    if not rows:
-        raise InvalidInputError("no_rows", "The file has a header but no rows of data.")
-    notices = list(sheet.notices)
-    if sheet.ragged:
-        if learned is None:
-            raise InvalidInputError("ragged_row", _about_ragged_rows(sheet))
-        notices.append(Notice("ragged_row", _about_ragged_rows(sheet)))
     formats = learned or {}
     marks = {f.decimal for f in formats.values() if isinstance(f, NumberFormat) and f.decimal}
-    ragged = np.searchsorted(sheet.row_numbers, list(sheet.ragged)).tolist()
-    faults = dict(zip(ragged, (f"the row {f}" for f in sheet.ragged.values()), strict=True))
     as_categories, as_numbers = set(categorical), set(numeric)
 
-    def read(name: str) -> Typed:
-        raw = Raw(name, sheet.cells[name].blanked(ragged), sheet)
-        format = formats.get(name)
+    def read(evidence: Evidence) -> Typed:
+        format = formats.get(evidence.name)
         if isinstance(format, NumberFormat):
-            typed = read_numbers(raw, Learned(format, marks)).typed()
-        elif isinstance(format, DateFormat):
-            typed = read_dates(raw, format).typed()
-        elif isinstance(format, CategoryFormat) or name in as_categories:
-            typed = read_categories(raw)
-        else:
-            typed = read_numbers(raw).typed() if name in as_numbers else infer(raw)
-        return _with_faults(typed, faults)
+            return read_numbers(evidence, Learned(format, marks)).typed()
+        if isinstance(format, DateFormat):
+            return read_dates(evidence, format).typed()
+        if isinstance(format, CategoryFormat) or evidence.name in as_categories:
+            return read_categories(evidence)
+        return read_numbers(evidence).typed() if evidence.name in as_numbers else infer(evidence)
 
     wanted = set(sheet.names if names is None else names)
-    chosen = [name for name in sheet.names if name in wanted]
-    if rows < _THREADED_FROM_ROWS:
-        columns = list(map(read, chosen))
-    else:
-        with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
-            columns = list(pool.map(read, chosen))
-    chunk = Chunk(
-        sheet.row_numbers,
-        {typed.column.name: typed.values for typed in columns},
-        {typed.column.name: typed.unreadable for typed in columns if typed.unreadable},
+    readers: dict[int, Callable[[Evidence], Typed]]
+    readers = {at: read for at, name in enumerate(sheet.names) if name in wanted}
+    census, typed, notices = survey(
+        sheet, readers, in_parallel if sheet.kept else mapper, allow_ragged=learned is not None
     )
-    return Table(rows, {typed.column.name: typed.column for typed in columns}, notices, [chunk])
-
-
-def _with_faults(typed: Typed, faults: dict[int, str]) -> Typed:
-    """The cells of ragged rows were read as blanks, but are unreadable."""
-    if not faults:
-        return typed
-    column = replace(
-        typed.column,
-        blanks=typed.column.blanks - len(faults),
-        unreadable=typed.column.unreadable + len(faults),
-    )
-    return Typed(column, typed.values, typed.unreadable | faults)
-
-
-def _about_ragged_rows(sheet: Sheet) -> str:
-    number, fault = next(iter(sheet.ragged.items()))
-    row = int(np.searchsorted(sheet.row_numbers, number))
-    cells = [cell for column in list(sheet.cells.values())[:10] if (cell := column.at(row))]
-    in_all = f" ({len(sheet.ragged):,} lines do not fit)" if len(sheet.ragged) > 1 else ""
-    return (
-        f"Line {number} ({quote((sheet.layout.delimiter or ' ').join(cells))}) {fault}{in_all}. "
-        "Mend or remove it, or set delimiter= or skip_rows= if the header was misread."
-    )
+    rules = {column.name: (at, rule) for at, (column, rule) in typed.items()}
+    parts = [
+        Part(count.rows, section, offset, rules)
+        for section, count, offset in zip(
+            census.sheet.sections, census.counts, census.offsets, strict=True
+        )
+        if count.rows
+    ]
+    if sheet.kept:
+        parts = list(in_parallel(lambda part: replace(part, chunk=part.load()), parts))
+    columns = [column for column, _ in typed.values()]
+    if ragged := sum(count.ragged for count in census.counts):
+        # The cells of ragged rows were read as blanks, but are unreadable.
+        columns = [
+            replace(c, blanks=c.blanks - ragged, unreadable=c.unreadable + ragged) for c in columns
+        ]
+    return Table(census.rows, {c.name: c for c in columns}, notices, parts, sheet.kept)

@@ -16,7 +16,7 @@ from app.tables.formats import CategoryFormat, DateFormat, NumberFormat
 from app.tables.names import find_name, level_key, nearest, require_name
 from app.tables.table import Chunk, Table
 from app.tables.values import read_value
-from app.tables.wording import listing, quote
+from app.tables.wording import quote, quote_all
 
 _COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
     "<=": operator.le,
@@ -78,7 +78,9 @@ class Condition:
         keys, wanted = [level_key(label) for label in labels], level_key(self.value)
         if wanted not in keys:
             close = nearest(self.value, column.labels[:10_000])
-            advice = f"Did you mean {quote(close)}?" if close else f"It has {listing(labels[:-1])}."
+            advice = (
+                f"Did you mean {quote(close)}?" if close else f"It has {quote_all(labels[:-1])}."
+            )
             raise self._invalid(f"the column has no value {quote(self.value)}. {advice}")
         return np.array([compare(key, wanted) for key in keys])
 

@@ -2,15 +2,15 @@
 
 from collections.abc import Sequence
 
+from app.errors import clip, listing
+
 
 def quote(text: str, limit: int = 40) -> str:
-    text = text.strip()
-    return repr(text if len(text) <= limit else text[: limit - 1] + "…")
+    return repr(clip(text.strip(), limit))
 
 
-def listing(texts: Sequence[str], limit: int = 12) -> str:
-    shown = ", ".join(map(quote, texts[:limit]))
-    return shown if len(texts) <= limit else f"{shown} and {len(texts) - limit:,} more"
+def quote_all(texts: Sequence[str]) -> str:
+    return listing([quote(text) for text in texts])
 
 
 def counted(count: int, noun: str) -> str:

@@ -7,32 +7,37 @@ import subprocess
 import sys
 import zipfile
 import zlib
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
 import fastexcel
-import numpy as np
 import polars as pl
 
 from app.errors import InvalidInputError, Notice
-from app.tables.cells import SAMPLE_ROWS, Body, Cells, check_size, too_large
-from app.tables.content import FORMATS, damaged
+from app.tables.cells import SAMPLE_ROWS, Body, Cells
+from app.tables.content import Content
 from app.tables.header import Header, find_header
 from app.tables.names import find_name
 from app.tables.options import Layout, ReadOptions
-from app.tables.source import Source, shown_marks
-from app.tables.wording import listing, quote
+from app.tables.refusals import FORMATS, check_size, damaged, too_large
+from app.tables.source import Source, marks_of
+from app.tables.wording import quote, quote_all
 
 _ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, RuntimeError)
 # A cell that is not plainly within Z99999 or ZZ9999.
 _FAR_CELL = re.compile(rb'[<:]c(?=[\s/>])(?! r="(?:[A-Z][0-9]{1,5}|[A-Z]{2}[0-9]{1,4})")')
 _REHEARSAL = Path(__file__).with_name("rehearsal.py")
 _INTERPRETER_BYTES = 1 << 29
+# A workbook is loaded whole, so it has a limit even where other files have none.
+_MOST_BYTES = 1 << 32
 
 
 def read_workbook(
-    data: bytes, kind: Literal["xlsx", "xls"], options: ReadOptions, max_bytes: int
+    content: Content, kind: Literal["xlsx", "xls"], options: ReadOptions, max_bytes: int
 ) -> Source:
+    data = content.whole()
+    max_bytes = min(max_bytes, _MOST_BYTES)
     if kind == "xls" or _has_far_cells(data, max_bytes):
         _rehearse(data, kind, max_bytes)
     try:
@@ -58,15 +63,24 @@ def read_workbook(
         _cells(*(series.slice(start) for series in readings))
         for readings in zip(text, floats, stored, strict=True)
     ]
-    words = [cells.words.head(SAMPLE_ROWS) for cells in columns if cells.words is not None]
     titles = header.titles + [""] * (len(columns) - len(header.titles))
     return Source(
         Layout(format=kind, sheet=sheet.name, sheets=book.sheet_names),
         Header(titles, header.row, start, header.has_units),
-        Body(columns, np.arange(start + 1, text.height + 1)),
-        shown_marks([series.drop_nulls().to_list() for series in words]),
+        8 * text.height * text.width,
+        lambda _: [partial(_read_again, content, kind, options, max_bytes)],
+        marks_of(columns),
+        Body.of(columns, max(text.height - start, 0)),
         notices,
     )
+
+
+def _read_again(
+    content: Content, kind: Literal["xlsx", "xls"], options: ReadOptions, max_bytes: int
+) -> Body:
+    body = read_workbook(content, kind, options, max_bytes).body
+    assert body is not None
+    return body
 
 
 def _cells(text: pl.Series, floats: pl.Series, stored: pl.Series) -> Cells:
@@ -90,7 +104,7 @@ def _choose_sheet(
         name = find_name(wanted, names) or by_position.get(wanted.strip())
         if name is None:
             raise InvalidInputError(
-                "unknown_sheet", f"There is no sheet {quote(wanted)}, only {listing(names)}."
+                "unknown_sheet", f"There is no sheet {quote(wanted)}, only {quote_all(names)}."
             )
         return _load(book, name, "string"), []
     sheets = (_load(book, name, "string") for name in names)
@@ -98,7 +112,7 @@ def _choose_sheet(
     if sheet is None:
         raise InvalidInputError("empty_file", "The workbook has no sheets.")
     message = (
-        f"Of the sheets {listing(names)}, the largest was read: {quote(sheet.name)}. "
+        f"Of the sheets {quote_all(names)}, the largest was read: {quote(sheet.name)}. "
         "Choose another with sheet=."
     )
     return sheet, [Notice("sheet_chosen", message)] if len(names) > 1 else []

@@ -1,22 +1,48 @@
 """Writing a sheet back as CSV, with columns added."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import BinaryIO
 
 import numpy as np
 import polars as pl
 
-from app.tables.cells import Floats
+from app.tables.cells import Body, Floats
 from app.tables.names import name_key, unique_names
 from app.tables.sheet import Sheet
+from app.tables.table import Table, read_table
 
 _FORMULA = r"^(?:[\t\r]|\s*[-+=@＝＋－＠])"
 _SIGNED_NUMBER = r"^ *[-+]+ *$|^ *[-+][$€£¥₹]?[0-9.,][0-9.,' \xa0]*(?:[eE][-+]?[0-9]+)?[%$€£]? *$"
 
 
-def write_priced(
-    sheet: Sheet, added: Mapping[str, Floats | Sequence[str | None]], out: BinaryIO
-) -> None:
+Added = Mapping[str, Floats | Sequence[str | None]]
+
+
+def write_priced(sheet: Sheet, added: Added, out: BinaryIO) -> None:
+    """Write the sheet with columns that are at hand in full."""
+    done = 0
+
+    def next_rows(part: Table) -> Added:
+        nonlocal done
+        done += part.rows
+        return {name: values[done - part.rows : done] for name, values in added.items()}
+
+    write_parts(sheet, read_table(sheet, names=(), learned={}), next_rows, out)
+
+
+def write_parts(sheet: Sheet, table: Table, add: Callable[[Table], Added], out: BinaryIO) -> None:
+    """Write the sheet that `table` was read from. `add` gets each part as a table of its own."""
+    for number, part in enumerate(table.parts):
+        body = part.section.read()
+        loaded = replace(part, chunk=part.chunk or part.typed(body))
+        added = add(replace(table, rows=part.rows, parts=[loaded], kept=True))
+        if not number:
+            _write_header(sheet, added, out)
+        _write_rows(body, added, out)
+
+
+def _write_header(sheet: Sheet, added: Added, out: BinaryIO) -> None:
     """An input column that has the name of an added one is numbered: note becomes note_2."""
     ours = {name_key(name) for name in added}
     titles = [
@@ -26,8 +52,10 @@ def write_priced(
     header = pl.DataFrame([[*titles, *added]], orient="row")
     header.select(_as_text(pl.all()).replace("", None)).write_csv(out, include_header=False)
 
+
+def _write_rows(body: Body, added: Added, out: BinaryIO) -> None:
     # Each column, and whether it may hold a formula.
-    columns = [(cells.text(), cells.words is not None) for cells in sheet.cells.values()]
+    columns = [(cells.text(), cells.words is not None) for cells in body.columns]
     for values in added.values():
         if isinstance(values, np.ndarray) and values.dtype.kind == "f":
             columns.append((pl.Series(values, nan_to_null=True), False))

@@ -2,12 +2,18 @@
 
 import io
 from datetime import date, timedelta
+from unittest.mock import patch
 
 import pytest
 import xlsxwriter
 
 from app.errors import PricefitError
 from app.tables import ReadOptions, open_sheet, read_table
+
+
+def in_parts(size):
+    """While it lasts, no file is kept, and parts have about so many bytes."""
+    return patch.multiple("app.tables.sheet", KEPT_BYTES=0, PART_BYTES=size)
 
 
 def sheet_of(content, max_bytes=10**8, **options):

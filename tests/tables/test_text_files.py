@@ -260,7 +260,7 @@ def test_a_large_upload_outlives_its_file():
         sheet = open_sheet(file, ReadOptions(), max_bytes=10**8)
     table = read_table(sheet, categorical=["rooms"])
     assert table.columns["rooms"].labels == ["3", "4"]
-    assert next(table.chunks()).values["price"][-1] == 2.5
+    assert table.parts[-1].load().values["price"][-1] == 2.5
 
 
 def test_only_the_named_columns_are_typed():
