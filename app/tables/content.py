@@ -53,7 +53,7 @@ def content_of(file: BinaryIO) -> Content:
     if size > _HELD_BYTES:
         with suppress(io.UnsupportedOperation):  # not on disk
             file.flush()
-            return _Open(os.fdopen(os.dup(file.fileno()), "rb"), size)
+            return _Open(os.fdopen(os.dup(file.fileno()), "rb", buffering=0), size)
     file.seek(0)
     return _Held(file.read())
 
@@ -84,11 +84,15 @@ class _Open(Content):
         weakref.finalize(self, file.close)
 
     def read(self, start: int, end: int) -> bytes:
+        blocks = []
         with self._lock:
             self._file.seek(start)
-            return self._file.read(end - start)
+            while block := self._file.read(end - self._file.tell()):  # a read stops at 2 GB
+                blocks.append(block)
+        return b"".join(blocks)
 
     def for_polars(self) -> BinaryIO:
+        self._file.seek(0)  # polars starts where the file stands
         return self._file
 
 

@@ -21,6 +21,7 @@ from app.tables import (
     ReadOptions,
     category_column,
     open_files,
+    open_sheet,
     read_table,
     records,
     write_priced,
@@ -160,6 +161,18 @@ def test_parts_load_on_threads_and_are_written_in_order():
     out = io.BytesIO()
     write_priced(sheet, {"note": [f"n{i}" for i in range(300)]}, out)
     assert out.getvalue().decode().splitlines()[1:] == [f"{i},{i}.50,n{i}" for i in range(300)]
+
+
+@pytest.mark.parametrize("write", [pl.DataFrame.write_parquet, pl.DataFrame.write_csv])
+def test_an_upload_on_disk(write, tmp_path, monkeypatch):
+    monkeypatch.setattr("app.tables.content._HELD_BYTES", 0)
+    frame = pl.DataFrame({"size": range(100), "city": ["a", "b"] * 50})
+    write(frame, tmp_path / "upload")
+    with (tmp_path / "upload").open("rb") as file:
+        whole = open_sheet(file, ReadOptions(), max_bytes=10**6)
+        with in_parts(100):
+            cut = open_sheet(file, ReadOptions(), max_bytes=10**6)
+        assert plain(read_table(whole)) == plain(read_table(cut)) == frame.to_dict(as_series=False)
 
 
 def files(folder, *contents):
