@@ -1,7 +1,8 @@
 """What pricefit tells a user: errors that stop a request, and notices that do not."""
 
-from collections.abc import Sequence
+from collections.abc import Collection
 from dataclasses import dataclass
+from itertools import islice
 
 
 class PricefitError(Exception):
@@ -62,7 +63,7 @@ def clip(value: object, length: int = 60) -> str:
     return text if len(text) <= length else text[: length - 1] + "…"
 
 
-def listing(items: Sequence[object], most: int = 10) -> str:
+def listing(items: Collection[object], most: int = 10) -> str:
     """The first few items, and how many more there are."""
-    shown = ", ".join(clip(item) for item in items[:most])
+    shown = ", ".join(clip(item) for item in islice(items, most))
     return shown if len(items) <= most else f"{shown} and {len(items) - most:,} more"

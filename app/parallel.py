@@ -1,10 +1,11 @@
-"""Spread independent numpy work over the cores."""
+"""Spread independent work over the cores, or over a cluster."""
 
 import os
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
+from contextvars import ContextVar
+from typing import Any, TypeVar
 
 from threadpoolctl import threadpool_limits
 
@@ -12,6 +13,14 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 THREADS = min(os.cpu_count() or 1, 8)
+
+Mapper = Callable[[Callable[[Any], Any], Sequence[Any]], Iterator[Any]]
+cluster: ContextVar[Mapper | None] = ContextVar("cluster", default=None)
+
+
+def spread(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+    """`map` for work that can travel: on the cluster if one is in use, or else on threads."""
+    return (cluster.get() or in_parallel)(work, items)
 
 
 def in_parallel(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:

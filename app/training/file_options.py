@@ -24,7 +24,7 @@ class FileOptions(ReadOptions):
                 raise InvalidInputError("unknown_option", f"No option '{clip(name)}'. {hint}")
             if not text:
                 continue
-            if _takes_list(cls.model_fields[name].annotation):
+            if takes_list(cls.model_fields[name].annotation):
                 values.setdefault(name, []).append(text)
             elif values.setdefault(name, text) != text:
                 raise conflict(f"{name} is given twice, with different values. Give it once.")
@@ -43,7 +43,7 @@ class FileOptions(ReadOptions):
         return names[0].split(",") if isinstance(names, list) and len(names) == 1 else names
 
 
-def _takes_list(annotation: Any) -> bool:
+def takes_list(annotation: Any) -> bool:
     return any(get_origin(each) is list for each in (annotation, *get_args(annotation)))
 
 

@@ -33,12 +33,12 @@ def hash_levels(name: str, labels: Sequence[str], seed: int) -> Hashes:
     return hash_texts([f"{column}={level_key(label)}" for label in [*labels, ""]], seed)
 
 
-def hash_measures(measures: Floats, multipliers: Hashes) -> Hashes:
-    """The sum over columns (k × n) of each value's scrambled bits."""
-    total = np.zeros(measures.shape[1], np.uint64)
+def hash_measures(columns: Sequence[Floats], multipliers: Hashes) -> Hashes:
+    """The sum over columns of each value's scrambled bits."""
+    total = np.zeros(len(columns[0]), np.uint64)
     # Column by column, the scratch arrays stay in the processor's cache.
-    for bits, multiplier in zip(measures.view(np.uint64), multipliers, strict=True):
-        total += scramble(bits, multiplier)
+    for column, multiplier in zip(columns, multipliers, strict=True):
+        total += scramble(column.view(np.uint64), multiplier)
     return total
 
 

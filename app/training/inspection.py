@@ -5,11 +5,13 @@ from typing import Literal
 import numpy as np
 from pydantic import BaseModel, Field
 
+from app.core.arrays import Floats
 from app.core.fitting import Method, pose
 from app.errors import InvalidInputError, Notice
 from app.features.kinds import iso_date
 from app.model.summary import Dropped
-from app.tables import Column, Format, Layout, Sheet, Table
+from app.parallel import in_parallel
+from app.tables import Column, Format, Layout, Part, Sheet, Table
 from app.training.cautions import data_cautions, reading_notices
 from app.training.options import TrainOptions
 from app.training.preparation import prepare, unused
@@ -61,32 +63,49 @@ def inspect(sheet: Sheet, options: TrainOptions) -> Inspection:
         rows=selection.table.rows,
         target=selection.target,
         features=[name for name in selection.candidates if name not in unwanted],
-        columns=[_report(selection.table, column) for column in selection.table.columns.values()],
+        columns=_reports(selection.table),
         dropped=dropped,
         warnings=warnings,
         obstacle=obstacle,
     )
 
 
-def _report(table: Table, column: Column) -> ColumnReport:
+def _reports(table: Table) -> list[ColumnReport]:
+    measures = [name for name, column in table.columns.items() if column.format.type != "category"]
+
+    def glance(part: Part) -> dict[str, tuple[Floats, Floats]]:
+        """Each measure's first values; and its least, its greatest and its share of the sum."""
+        chunk, found = part.load(), {}
+        for name in measures:
+            column = table.columns[name]
+            values, filled = chunk.values[name], table.rows - column.blanks - column.unreadable
+            if len(values := values if filled == table.rows else values[~np.isnan(values)]):
+                figures = [values.min(), values.max(), (values / filled).sum()]
+                found[name] = values[:EXAMPLES].copy(), np.array(figures)
+        return found
+
+    glances = list(in_parallel(glance, table.parts))
+    return [
+        _report(column, [each[name] for each in glances if name in each])
+        for name, column in table.columns.items()
+    ]
+
+
+def _report(column: Column, glances: list[tuple[Floats, Floats]]) -> ColumnReport:
     report = ColumnReport(
         name=column.name,
         type=column.format.type,
         format=column.format,
         blanks=column.blanks,
         unreadable=column.unreadable,
-        examples=[],
+        examples=list(column.labels[:EXAMPLES]),
+        levels=len(column.labels) if column.format.type == "category" else None,
     )
-    if column.format.type == "category":
-        report.examples, report.levels = list(column.labels[:EXAMPLES]), len(column.labels)
-        return report
-    values = np.concatenate([chunk.values[column.name] for chunk in table.chunks()])
-    if column.blanks or column.unreadable:
-        values = values[~np.isnan(values)]
-    if values.size:
+    if glances:
         is_date = column.format.type == "date"
         show = iso_date if is_date else float
-        report.examples = [show(value) for value in values[:EXAMPLES]]
-        report.min, report.max = show(values.min()), show(values.max())
-        report.mean = None if is_date else float((values / len(values)).sum())
+        lowest, highest, shares = np.array([figures for _, figures in glances]).T
+        report.examples = [show(value) for value in glances[0][0]]
+        report.min, report.max = show(lowest.min()), show(highest.max())
+        report.mean = None if is_date else float(shares.sum())
     return report

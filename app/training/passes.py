@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from functools import reduce
 from operator import add
+from typing import Any
 
 import numpy as np
 
@@ -11,24 +12,30 @@ from app.core.fitting import Method, fit
 from app.core.moments import Moments
 from app.core.scores import Scores
 from app.features.rows import Rows
+from app.training.blocks import Block, join
 from app.training.regression import Regression
-from app.training.sales import Block, join
 
 # Medians and quantiles of errors are exact up to this many rows, and from a sample beyond.
 RANKED_ROWS = 200_000
 WORST_ROWS = 5
 
 
-def moments_by_group(regression: Regression) -> dict[int, Moments]:
-    def summarise(block: Block) -> dict[int, Moments]:
-        matrix, target = regression.matrix(block), regression.target(block)
-        return {group: Moments.of(matrix.take(at), target[at]) for group, at in block.spans()}
+class ByGroup(dict[int, Any]):
+    """A summary for each group, merged group by group."""
 
-    total: dict[int, Moments] = {}
-    for summary in regression.sales.summarise(summarise):
-        for group, moments in summary.items():
-            total[group] = total[group] + moments if group in total else moments
-    return total
+    def __add__(self, other: "ByGroup") -> "ByGroup":
+        shared = {group: self[group] + other[group] for group in self.keys() & other.keys()}
+        return ByGroup(self | other | shared)
+
+
+def moments_by_group(regression: Regression) -> dict[int, Moments]:
+    def summarise(block: Block) -> ByGroup:
+        matrix, target = regression.matrix(block), regression.target(block)
+        return ByGroup(
+            (group, Moments.of(matrix.take(at), target[at])) for group, at in block.spans()
+        )
+
+    return regression.sales.total(summarise)
 
 
 def polish(regression: Regression, whole: Moments, method: Method, theta: Floats) -> Floats:
@@ -43,7 +50,7 @@ def polish(regression: Regression, whole: Moments, method: Method, theta: Floats
         residuals = regression.target(block) - precise[0] - matrix.times(precise[1:])
         return np.append(residuals.sum(), matrix.transposed_times(residuals))
 
-    sums = reduce(add, regression.sales.summarise(products))
+    sums = regression.sales.total(products)
     centred = (sums[1:] - sums[0] * whole.mean[:-1]).astype(float)
     moments = whole.with_target(float(sums[0] / whole.count), centred, 0.0)
     correction = fit(moments, replace(method, start="zeros"))
@@ -93,11 +100,11 @@ def residuals(
 ) -> Residuals:
     """Score the line on every row, and each fold's line on the rows that it did not see."""
     design = regression.design
-    limit = regression.sales.sampling_limit(RANKED_ROWS)
+    picks = regression.sales.sampler(RANKED_ROWS)
     last_days = _last_days_before(regression) if in_time and design.dates else {}
 
     def summarise(block: Block) -> Residuals:
-        matrix, sampled = regression.matrix(block), block.hashes <= limit
+        matrix, sampled = regression.matrix(block), picks(block)
         fitted = matrix.times(theta[1:]) + theta[0]
         errors = regression.target(block) - fitted
         retransformed = regression.as_prices(errors).sum()
@@ -118,19 +125,20 @@ def residuals(
         misses = np.abs(unseen - block.prices) * (is_held if fold_thetas else 1)
         return Residuals(errors @ errors, retransformed, train, scores, Worst.of(block, misses))
 
-    return reduce(add, regression.sales.summarise(summarise))
+    return regression.sales.total(summarise)
 
 
 def _last_days_before(regression: Regression) -> dict[int, Floats]:
     """For each period, the last dates of the earlier ones: where its model's trend would end."""
     first_date = len(regression.design.numbers)
-    latest: dict[int, Floats] = {}
-    for block in regression.sales.blocks:
-        for group, at in block.spans():
-            here = np.fmax.reduce(block.rows.measures[first_date:, at], axis=1)
-            latest[group] = np.fmax(latest.setdefault(group, here), here)
-    groups = sorted(latest)
-    so_far = np.fmax.accumulate([latest[group] for group in groups])
+
+    def latest(block: Block) -> ByGroup:
+        dates = block.rows.measures[first_date:]
+        return ByGroup((group, [np.fmax.reduce(dates[:, at], 1)]) for group, at in block.spans())
+
+    found = regression.sales.total(latest)
+    groups = sorted(found)
+    so_far = np.fmax.accumulate([np.fmax.reduce(found[group]) for group in groups])
     return dict(zip(groups[1:], np.nan_to_num(so_far, nan=np.inf), strict=False))
 
 

@@ -62,8 +62,8 @@ def unused(design: Design, whole: Moments, kept: Mask) -> tuple[list[str], list[
 
 def _check_prices(sales: Sales, target: str, options: TrainOptions) -> float:
     """Returns the lowest price."""
-    lowest = min(float(block.prices.min()) for block in sales.blocks)
-    largest = max(-lowest, *(float(block.prices.max()) for block in sales.blocks))
+    census = sales.census
+    lowest, largest = census.lowest, max(-census.lowest, census.highest)
     if largest > LARGEST:
         raise InvalidInputError(
             "value_too_large",
@@ -71,11 +71,10 @@ def _check_prices(sales: Sales, target: str, options: TrainOptions) -> float:
             "Rescale the column, or leave the row out with where=.",
         )
     if options.log_target and lowest <= 0:
-        count = sum(int(np.count_nonzero(block.prices <= 0)) for block in sales.blocks)
         raise InvalidInputError(
             "non_positive_target",
-            f"log_target needs prices above zero, and {count:,} of {len(sales):,} are not. "
-            f"Leave them out with where={target}>0.",
+            f"log_target needs prices above zero, and {census.not_positive:,} of "
+            f"{census.rows:,} are not. Leave them out with where={target}>0.",
         )
     return lowest
 

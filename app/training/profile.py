@@ -2,22 +2,22 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import reduce
 from math import ceil, log2
 from operator import add
 
 import numpy as np
 
-from app.core.arrays import Floats, Ints
+from app.core.arrays import Floats, Ints, Mask
 from app.errors import InvalidInputError
 from app.features.design import Design
 from app.features.kinds import Category, Date, Feature, Number
 from app.features.rows import Rows
 from app.model.summary import Dropped
 from app.tables import Column, NumberFormat, level_key
+from app.training.blocks import Block, join
 from app.training.gathering import Gathered
 from app.training.options import TrainOptions
-from app.training.sales import Block, Sales
+from app.training.sales import Sales
 
 SAMPLE_ROWS = 10_000
 SAMPLE_CELLS = 1_000_000
@@ -34,18 +34,20 @@ class Profile:
     lowest: Floats
     highest: Floats
     label_rows: Sequence[Ints]
+    sample: list[Block]
 
     @classmethod
     @np.errstate(over="ignore", invalid="ignore")
-    def of(cls, rows: Rows, labels: list[int]) -> "Profile":
-        values = rows.measures
+    def of(cls, block: Block, labels: list[int], sampled: Mask) -> "Profile":
+        rows, values = block.rows, block.rows.measures
         filled, total = np.full(len(values), len(rows)), values.sum(axis=1)
         for at in np.flatnonzero(np.isnan(total)):
             present = values[at][~np.isnan(values[at])]
             filled[at], total[at] = len(present), present.sum()
         counts = zip(rows.codes, labels, strict=True)
         label_rows = [np.bincount(codes + 1, minlength=count + 1) for codes, count in counts]
-        return cls(filled, total, np.fmin.reduce(values, 1), np.fmax.reduce(values, 1), label_rows)
+        lowest, highest = np.fmin.reduce(values, 1), np.fmax.reduce(values, 1)
+        return cls(filled, total, lowest, highest, label_rows, [block.take(sampled)])
 
     @np.errstate(over="ignore", invalid="ignore")
     def __add__(self, other: "Profile") -> "Profile":
@@ -55,6 +57,7 @@ class Profile:
             np.fmin(self.lowest, other.lowest),
             np.fmax(self.highest, other.highest),
             list(map(add, self.label_rows, other.label_rows)),
+            self.sample + other.sample,
         )
 
 
@@ -74,10 +77,10 @@ def learn_features(gathered: Gathered, free_text: dict[str, str], options: Train
     """The plain design, which has no use for the columns of `free_text`."""
     sales = gathered.sales
     labels = [len(column.labels) for column in gathered.categories]
-    profile = reduce(add, sales.summarise(lambda block: Profile.of(block.rows, labels)))
     min_level_rows = options.min_level_rows or min(10, ceil(len(sales) / 100))
-    sample_rows = min(SAMPLE_ROWS, SAMPLE_CELLS // max(len(gathered.measures), 1))
-    sample = sales.sample(sample_rows)
+    picks = sales.sampler(min(SAMPLE_ROWS, SAMPLE_CELLS // max(len(gathered.measures), 1)))
+    profile = sales.total(lambda block: Profile.of(block, labels, picks(block)))
+    sample = join(profile.sample)
     ordered = np.sort(sample.rows.measures, axis=1)
 
     found: dict[str, Feature | str] = {}

@@ -9,7 +9,8 @@ from app.core.arrays import Floats
 from app.core.matrix import Matrix
 from app.features.design import Design
 from app.features.rows import Rows
-from app.training.sales import Block, Sales
+from app.training.blocks import Block
+from app.training.sales import KeptSales, Sales
 
 # Keeps an estimate that has run wild on the log scale from overflowing the sums of squares.
 LARGEST_LOG = 300.0
@@ -40,7 +41,11 @@ class Regression:
             return found[1]
         matrix = self.design.encode(block.rows)
         lines = len(matrix.dense) + 3 * len(matrix.index)
-        if self.design.shapes and lines * len(self.sales) <= KEPT_CELLS:
+        if (
+            self.design.shapes
+            and isinstance(self.sales, KeptSales)
+            and lines * len(self.sales) <= KEPT_CELLS
+        ):
             self._matrices[id(block.rows)] = block.rows, matrix
         return matrix
 

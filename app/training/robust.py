@@ -9,16 +9,15 @@ folds, each with its own δ from its own rows.
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial, reduce
-from operator import add
+from functools import partial
 
 import numpy as np
 
 from app.core.arrays import Floats, Mask
 from app.core.fitting import Method, refitter
 from app.core.moments import Moments
+from app.training.blocks import Block
 from app.training.regression import Regression
-from app.training.sales import Block, Sales
 from app.training.validation import Folds, Groups
 
 # δ in standard deviations of the errors: 95% as efficient as least squares if they are normal.
@@ -26,6 +25,7 @@ USUAL_THRESHOLD = 1.345
 MEDIAN_OF_NORMAL_SIZES = 0.6744897501960817
 MOST_ROUNDS = 200
 SCALE_ROWS = 100_000
+TAMING_ROWS = 2000
 
 
 @dataclass(frozen=True)
@@ -116,21 +116,21 @@ def tame(regression: Regression, theta: Floats) -> Regression:
     def errors(block: Block) -> Floats:
         return regression.target(block) - regression.matrix(block).times(theta[1:]) - theta[0]
 
-    misses = list(regression.sales.summarise(errors))
-    reach = 3 * np.median(np.abs(np.concatenate(misses))) / MEDIAN_OF_NORMAL_SIZES
-    blocks = [
-        replace(
-            block,
-            prices=regression.as_prices(regression.target(block) - miss + miss.clip(-reach, reach)),
-        )
-        for block, miss in zip(regression.sales.blocks, misses, strict=True)
-    ]
-    return replace(regression, sales=Sales(blocks))
+    reach = (
+        3 * np.median(np.abs(errors(regression.sales.sample(TAMING_ROWS)))) / MEDIAN_OF_NORMAL_SIZES
+    )
+
+    def tamed(block: Block) -> Block:
+        misses = errors(block)
+        target = regression.target(block) - misses + misses.clip(-reach, reach)
+        return replace(block, prices=regression.as_prices(target))
+
+    return replace(regression, sales=regression.sales.rewrite(tamed))
 
 
 def _measurer(regression: Regression, sees: Mask) -> Callable[[Floats, Floats], Round]:
     """A pass over the rows. `sees` (groups × lines) says which rows each line is fitted to."""
-    limit = regression.sales.sampling_limit(SCALE_ROWS)
+    picks = regression.sales.sampler(SCALE_ROWS)
 
     def measure(thetas: Floats, deltas: Floats) -> Round:
         def summarise(block: Block) -> Round:
@@ -145,10 +145,10 @@ def _measurer(regression: Regression, sees: Mask) -> Callable[[Floats, Floats], 
                 np.array([each.sum(axis=0) for each in sums]),
                 matrix.transposed_times(pulled_in),
                 np.fmax.reduce(sizes, axis=0, initial=0),
-                (sizes[block.hashes <= limit],),
+                (sizes[picks(block)],),
             )
 
-        return reduce(add, regression.sales.summarise(summarise))
+        return regression.sales.total(summarise)
 
     return measure
 

@@ -1,109 +1,151 @@
-"""The rows that training uses, in blocks that each pass can summarise on its own."""
+"""The rows that training uses: blocks in memory, or parts of files read anew at each pass.
 
-from collections.abc import Callable, Iterator, Sequence
+A pass summarises each block and adds the summaries up, so it is the same code for both, and
+for parts that other machines read.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
-from itertools import pairwise
+from functools import cached_property, reduce
+from itertools import chain, islice
+from operator import add
 from typing import TypeVar
 
 import numpy as np
 
-from app.core.arrays import Floats, Ints, Mask
+from app.core.arrays import Mask
 from app.features.rows import Rows
-from app.parallel import in_parallel
-from app.training.hashing import Hashes
+from app.parallel import in_parallel, spread
+from app.tables import Part
+from app.training.blocks import Block, join
+from app.training.hashing import Hashes, scramble
 
 Summary = TypeVar("Summary")
-FEWEST_SAMPLED = 1000
-
-
-@dataclass(frozen=True, slots=True)
-class Block:
-    """Some rows, in order of `groups`: the sets that validation holds out whole."""
-
-    rows: Rows
-    prices: Floats
-    row_numbers: Ints
-    hashes: Hashes
-    groups: Ints
-
-    def __len__(self) -> int:
-        return len(self.prices)
-
-    def take(self, rows: Ints | Mask) -> "Block":
-        at = np.flatnonzero(rows) if rows.dtype == bool else rows
-        taken = Rows(self.rows.measures.take(at, axis=1), self.rows.codes.take(at, axis=1))
-        return Block(taken, self.prices[at], self.row_numbers[at], self.hashes[at], self.groups[at])
-
-    def spans(self) -> Iterator[tuple[int, slice]]:
-        """Each group that has rows here, and where they are."""
-        groups = np.arange(int(self.groups[-1]) + 2, dtype=self.groups.dtype)
-        for group, (start, stop) in enumerate(pairwise(self.groups.searchsorted(groups).tolist())):
-            if start < stop:
-                yield group, slice(start, stop)
-
-
-def join(blocks: Sequence[Block]) -> Block:
-    """The blocks end to end; the result is no longer in order of groups."""
-    if len(blocks) == 1:
-        return blocks[0]
-    return Block(
-        Rows(
-            np.hstack([block.rows.measures for block in blocks]),
-            np.hstack([block.rows.codes for block in blocks]),
-        ),
-        np.concatenate([block.prices for block in blocks]),
-        np.concatenate([block.row_numbers for block in blocks]),
-        np.concatenate([block.hashes for block in blocks]),
-        np.concatenate([block.groups for block in blocks]),
-    )
+LARGEST_HASH = 2**64 - 1
+# Duplicates are counted among about this many rows, when there are too many to keep.
+CENSUS_ROWS = 400_000
 
 
 @dataclass(frozen=True)
-class Sales:
-    blocks: list[Block]
+class Census:
+    """How many rows there are, the range of their prices, and all or a share of their hashes."""
 
-    def __len__(self) -> int:
-        return sum(map(len, self.blocks))
+    rows: int
+    lowest: float
+    highest: float
+    not_positive: int
+    parts: tuple[Hashes, ...]
 
-    def summarise(self, summary_of: Callable[[Block], Summary]) -> Iterator[Summary]:
-        """One pass: the summary of each block, for the caller to merge."""
-        return in_parallel(summary_of, self.blocks)
-
-    def keep(self, wanted: Callable[[Block], Mask]) -> "Sales":
-        blocks = (block.take(wanted(block)) for block in self.blocks)
-        return Sales([block for block in blocks if len(block)])
-
-    def joined(self) -> "Sales":
-        """As one block."""
-        block = join(self.blocks)
-        return Sales([block.take(np.argsort(block.groups, kind="stable"))])
-
-    def recode(self, rows_of: Callable[[Rows], Rows]) -> "Sales":
-        recoded = Sales([replace(block, rows=rows_of(block.rows)) for block in self.blocks])
-        vars(recoded)["distinct_hashes"] = self.distinct_hashes
-        return recoded
+    def __add__(self, other: "Census") -> "Census":
+        return Census(
+            self.rows + other.rows,
+            min(self.lowest, other.lowest),
+            max(self.highest, other.highest),
+            self.not_positive + other.not_positive,
+            self.parts + other.parts,
+        )
 
     @cached_property
-    def distinct_hashes(self) -> Hashes:
-        hashes = np.concatenate([block.hashes for block in self.blocks])
+    def hashes(self) -> Hashes:
+        """In order."""
+        hashes = np.concatenate(self.parts)
         hashes.sort()
-        return hashes[np.append(True, hashes[1:] != hashes[:-1])]
+        return hashes
 
-    def sampling_limit(self, rows: int) -> np.uint64:
-        """About this many rows have a hash no greater than the limit; all, if there are fewer."""
-        distinct = len(self.distinct_hashes)
-        wanted = max(distinct * rows // len(self), FEWEST_SAMPLED)
-        return self.distinct_hashes[min(wanted, distinct) - 1]
+
+class Sales(ABC):
+    @abstractmethod
+    def summaries(self, summary_of: Callable[[Block], Summary]) -> Iterable[Summary]:
+        """One pass. Each summary covers one or more blocks, none of them empty."""
+
+    @abstractmethod
+    def mapped(self, change: Callable[[Block], Block]) -> "Sales": ...
+
+    def total(self, summary_of: Callable[[Block], Summary]) -> Summary:
+        return reduce(add, self.summaries(summary_of))
+
+    def __len__(self) -> int:
+        return self.census.rows
+
+    @cached_property
+    def census(self) -> Census:
+        limit = self._census_limit()
+
+        def count(block: Block) -> Census:
+            prices, hashes = block.prices, block.hashes
+            counted = hashes if limit is None else hashes[hashes <= limit]
+            not_positive = int(np.count_nonzero(prices <= 0))
+            return Census(len(prices), prices.min(), prices.max(), not_positive, (counted,))
+
+        return reduce(add, self.summaries(count), Census(0, np.inf, -np.inf, 0, ()))
+
+    def _census_limit(self) -> np.uint64 | None:
+        return None
+
+    def keep(self, wanted: Callable[[Block], Mask]) -> "Sales":
+        return self.mapped(lambda block: block.take(wanted(block)))
+
+    def recode(self, rows_of: Callable[[Rows], Rows]) -> "Sales":
+        return self.rewrite(lambda block: replace(block, rows=rows_of(block.rows)))
+
+    def rewrite(self, change: Callable[[Block], Block]) -> "Sales":
+        """The same rows in another form, which need not be counted again."""
+        rewritten = self.mapped(change)
+        rewritten.census = self.census
+        return rewritten
+
+    def sampler(self, rows: int) -> Callable[[Block], Mask]:
+        """Picks about this many rows at random; all, if there are no more."""
+        limit = np.uint64(min(LARGEST_HASH * rows // len(self), LARGEST_HASH))
+        picked = self.census.hashes[: self.census.hashes.searchsorted(limit, "right")]
+        # By content, the order of the rows does not matter. Where the same rows come over and
+        # over, though, content would pick too few different ones.
+        if rows >= len(self) or np.count_nonzero(np.diff(picked)) > rows / 10:
+            return lambda block: block.hashes <= limit
+        return lambda block: scramble(scramble(block.row_numbers.astype(np.uint64))) <= limit
 
     def sample(self, rows: int) -> Block:
-        """A random sample that does not depend on the order of the rows."""
-        limit = self.sampling_limit(rows)
-        return join(self.keep(lambda block: block.hashes <= limit).blocks)
+        picks = self.sampler(rows)
+        return join(self.total(lambda block: [block.take(picks(block))]))
 
     def without_duplicates(self) -> "Sales":
-        hashes = np.concatenate([block.hashes for block in self.blocks])
-        first = np.zeros(len(hashes), bool)
-        first[np.unique(hashes, return_index=True)[1]] = True
-        masks = iter(np.split(first, np.cumsum([len(block) for block in self.blocks])))
-        return self.keep(lambda _: next(masks))
+        """This takes memory for two numbers a row."""
+        pairs = self.total(lambda block: [(block.hashes, block.row_numbers)])
+        hashes, numbers = map(np.concatenate, zip(*pairs, strict=True))
+        first = np.zeros(numbers.max() + 1, bool)
+        first[numbers[np.unique(hashes, return_index=True)[1]]] = True
+        return self.keep(lambda block: first[block.row_numbers])
+
+
+class KeptSales(Sales):
+    def __init__(self, blocks: Iterable[Block]) -> None:
+        self._blocks = [block for block in blocks if len(block)]
+
+    def summaries(self, summary_of: Callable[[Block], Summary]) -> Iterable[Summary]:
+        return in_parallel(summary_of, self._blocks)
+
+    def mapped(self, change: Callable[[Block], Block]) -> Sales:
+        return KeptSales(map(change, self._blocks))
+
+
+class StreamedSales(Sales):
+    def __init__(self, parts: Sequence[Part], blocks_of: Callable[[Part], Iterable[Block]]) -> None:
+        self._parts, self._blocks_of = parts, blocks_of
+
+    def summaries(self, summary_of: Callable[[Block], Summary]) -> Iterable[Summary]:
+        blocks_of = self._blocks_of
+
+        def of_part(part: Part) -> list[Summary]:
+            summaries = (summary_of(block) for block in blocks_of(part) if len(block))
+            return [reduce(add, summaries, first) for first in islice(summaries, 1)]
+
+        return chain.from_iterable(spread(of_part, self._parts))
+
+    def mapped(self, change: Callable[[Block], Block]) -> Sales:
+        blocks_of = self._blocks_of
+        return StreamedSales(self._parts, lambda part: map(change, filter(len, blocks_of(part))))
+
+    def _census_limit(self) -> np.uint64 | None:
+        rows = sum(part.rows for part in self._parts)
+        return np.uint64(LARGEST_HASH * CENSUS_ROWS // rows) if rows > CENSUS_ROWS else None

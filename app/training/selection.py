@@ -8,6 +8,7 @@ import numpy as np
 
 from app.errors import InvalidInputError, listing
 from app.model.summary import Dropped
+from app.parallel import spread
 from app.tables import (
     Column,
     Condition,
@@ -86,6 +87,7 @@ def select(sheet: Sheet, options: TrainOptions) -> Selection:
         sheet,
         names=[name for name in names if name not in unwanted or name in {*steering, *priced}],
         categorical=categorical,
+        mapper=spread,
         numeric=[*numeric, target] if target else numeric,
     )
     if not table.rows:
@@ -103,6 +105,7 @@ def select(sheet: Sheet, options: TrainOptions) -> Selection:
         if (
             reason
             and reason.startswith("free text")
+            and not table.columns[name].too_many_labels
             and options.auto
             and _is_name(table.columns[name])
         ):
@@ -150,10 +153,12 @@ def _unusable(table: Table, sheet: Sheet, name: str, *, insisted: bool) -> str |
     filled = table.rows - column.blanks - column.unreadable
     if not filled:
         return "empty"
+    if column.too_many_labels:
+        return "free text: too many different values to keep"
     if insisted:
         return None
     id_like = name in sheet.unnamed or ID_NAME.search(name)
-    if id_like and _distinct_codes(table, column) >= DISTINCT_IDS * filled:
+    if id_like and _is_distinct(table, column, filled):
         return "a row id"
     levels = len(column.labels)
     if levels == table.rows > 1 or levels > max(FEW_LEVELS, filled / 2):
@@ -169,10 +174,11 @@ def _is_name(column: Column) -> bool:
     )
 
 
-def _distinct_codes(table: Table, column: Column) -> int:
-    """How many different labels or whole numbers a column has; none if it holds measurements."""
+def _is_distinct(table: Table, column: Column, filled: int) -> bool:
+    """Whether nearly all of a column's labels or whole numbers differ. One part tells."""
     if column.format.type != "number":
-        return len(column.labels)
-    values = np.sort(np.concatenate([chunk.values[column.name] for chunk in table.chunks()]))
-    values = values[~np.isnan(values)]
-    return 0 if (values != np.round(values)).any() else 1 + int(np.count_nonzero(np.diff(values)))
+        return len(column.labels) >= DISTINCT_IDS * filled
+    values = table.parts[0].load().values[column.name]
+    values = np.sort(values[~np.isnan(values)])
+    distinct = 1 + np.count_nonzero(np.diff(values))
+    return bool((values == np.round(values)).all() and distinct >= DISTINCT_IDS * len(values))

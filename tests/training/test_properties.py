@@ -9,7 +9,7 @@ from pytest import approx
 from app.service.predictions import predict_many, predict_one
 from app.store.registry import Choice
 from app.training import gathering
-from app.training.auto import search
+from app.training.auto import trials
 from tests.samples import houses, scores_of, train_here
 
 seeds = st.integers(0, 10**6)
@@ -96,7 +96,7 @@ def test_the_size_of_blocks_changes_nothing(monkeypatch, options):
 
 def test_where_the_search_sees_a_sample_the_final_fit_sees_every_row(monkeypatch):
     table = houses(4000).with_columns(price=pl.col("price") * (1 + (pl.col("age") / 40 - 1) ** 2))
-    monkeypatch.setattr(search, "SEARCH_ROWS", 1500)
+    monkeypatch.setattr(trials, "SEARCH_ROWS", 1500)
     model = train_here(table, auto=True)
     assert "curves" in model.summary.auto.chosen
     assert model.line.rows == model.summary.rows == 4000

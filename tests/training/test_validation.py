@@ -15,7 +15,6 @@ from app.core.fitting import Method, fit
 from app.core.moments import Moments
 from app.training.options import TrainOptions
 from app.training.preparation import prepare
-from app.training.sales import join
 from app.training.selection import select
 from app.training.validation import Folds, tune_alpha
 from tests.samples import design_of, houses, scores_of, sheet_of, train_here
@@ -26,7 +25,9 @@ HOUSES = houses()
 def groups_of(table, **options):
     """The group of each row of the table."""
     options = TrainOptions(**options)
-    rows = join(prepare(select(sheet_of(table, options), options), options).regression.sales.blocks)
+    rows = prepare(select(sheet_of(table, options), options), options).regression.sales.sample(
+        len(table)
+    )
     return rows.groups[np.argsort(rows.row_numbers)]
 
 

@@ -16,12 +16,12 @@ from app.training.auto.smooth import knots_of, ordered_values, score_of
 from app.training.auto.strengths import Strengths
 from app.training.auto.survey import Survey
 from app.training.auto.vocabulary import choose_categories, tally
+from app.training.blocks import Block
 from app.training.gathering import Gathered
 from app.training.options import TrainOptions
 from app.training.passes import moments_by_group
 from app.training.profile import recoder
 from app.training.regression import Regression
-from app.training.sales import join
 from app.training.validation import Folds
 
 PARTS: tuple[Part, ...] = get_args(Part)
@@ -43,11 +43,13 @@ class Budget:
 
 
 class Grower:
-    """Builds designs for some sales, with the measures of their `plain` design."""
+    """Builds designs for one `block` of the sales, with the measures of their `plain` design."""
 
-    def __init__(self, gathered: Gathered, plain: Design, options: TrainOptions) -> None:
+    def __init__(
+        self, gathered: Gathered, block: Block, plain: Design, options: TrainOptions
+    ) -> None:
         self._gathered, self._plain, self._options = gathered, plain, options
-        self._rows = join(gathered.sales.blocks).rows
+        self._rows = block.rows
         columns = zip(gathered.categories, self._rows.codes, strict=True)
         self._tallies = [tally(column, codes) for column, codes in columns]
         measures = zip(plain.measures, recoder(gathered, plain)(self._rows).measures, strict=True)
@@ -85,15 +87,13 @@ class Grower:
             design, survey.level_grids() + survey.seasons() + survey.locations(budget.places)
         )
 
-        regression = self.regression(design, rough)
+        rows = recoder(self._gathered, design)(self._rows)
+        regression = replace(rough, sales=rough.sales.recode(lambda _: rows), design=design)
         folds = replace(folds, moments=moments_by_group(regression))
         per_term = strengths.learn(design, folds.whole, rounds=1)
         theta, _ = solve_ridge(folds.whole, per_term)
-        errors = np.concatenate(
-            [
-                regression.target(block) - regression.matrix(block).times(theta[1:])
-                for block in regression.sales.blocks
-            ]
+        (errors,) = regression.sales.summaries(
+            lambda block: regression.target(block) - regression.matrix(block).times(theta[1:])
         )
         measures, axes = _by_influence(design, folds.whole, per_term, theta)
         errors = errors.clip(*np.quantile(errors, [0.01, 0.99]))
@@ -101,15 +101,6 @@ class Grower:
             regression = replace(regression, design=_grown(design, interactions))
             folds = replace(folds, moments=moments_by_group(regression))
         return regression, folds
-
-    def regression(self, design: Design, like: Regression) -> Regression:
-        """The sales encoded for a design, with the prices and transform of another regression."""
-        sales = self._gathered.sales.recode(recoder(self._gathered, design))
-        blocks = zip(sales.blocks, like.sales.blocks, strict=True)
-        sales = replace(
-            sales, blocks=[replace(ours, prices=theirs.prices) for ours, theirs in blocks]
-        )
-        return replace(like, sales=sales, design=design)
 
     def _start(
         self, most_names: int, pieces: dict[str, int], products: list[tuple[str, str]]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -10,9 +11,9 @@ from app.core.fitting import fit_stably, mean_squared_error
 from app.core.moments import merge
 from app.errors import Notice, listing
 from app.features.kinds import spell
+from app.training.blocks import Block, join
 from app.training.passes import WORST_ROWS, moments_by_group
 from app.training.preparation import Prepared
-from app.training.sales import Block, join
 from app.training.solving import Solution
 
 FEWEST_ROWS = 10
@@ -66,15 +67,15 @@ def _levers(prepared: Prepared) -> Iterator[Block]:
         low, high = _fences(prepared.learned.sample.rows.measures[at])
         if low <= number.lowest and number.highest <= high:
             continue
-        wild = [
-            block.take((block.rows.measures[at] < low) | (block.rows.measures[at] > high))
-            for block in prepared.regression.sales.blocks
-        ]
-        rows = join(wild)
+        rows = join(prepared.regression.sales.total(partial(_outside, at, low, high)))
         far = np.abs(rows.rows.measures[at] - (low + high) / 2)
         farthest = rows.take(far >= far.max() / 3)
         if len(farthest) <= WORST_ROWS:
             yield farthest
+
+
+def _outside(at: int, low: float, high: float, block: Block) -> list[Block]:
+    return [block.take((block.rows.measures[at] < low) | (block.rows.measures[at] > high))]
 
 
 def _fences(values: Floats) -> tuple[float, float]:
@@ -87,9 +88,9 @@ def _fences(values: Floats) -> tuple[float, float]:
 def _bend(prepared: Prepared, solution: Solution, suspects: Block) -> str | None:
     """How the line would change without the suspects, if that matters to the other rows."""
     regression = solution.regression
-    others = regression.sales.keep(lambda block: ~np.isin(block.row_numbers, suspects.row_numbers))
-    if len(others) < 0.8 * len(regression.sales):
+    if len(suspects) > len(regression.sales) / 5:
         return None
+    others = regression.sales.keep(lambda block: ~np.isin(block.row_numbers, suspects.row_numbers))
     moments = merge(moments_by_group(replace(regression, sales=others)).values())
     thetas = np.array([solution.fit.theta, fit_stably(moments, solution.method).theta])
     bent, straight = mean_squared_error(moments, thetas)

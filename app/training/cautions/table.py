@@ -48,27 +48,27 @@ def _token_prices(prepared: Prepared) -> Iterator[Notice]:
     if prepared.lowest_price > token:
         return
     sales = prepared.regression.sales
-    rows = np.sort(np.concatenate([b.row_numbers[b.prices <= token] for b in sales.blocks]))
+    rows = np.sort(np.concatenate(sales.total(lambda b: [b.row_numbers[b.prices <= token]])))
     yield Notice(
         "token_prices",
         f"{len(rows):,} of {len(sales):,} prices are zero or next to nothing (rows "
-        f"{listing(rows.tolist(), SHOWN_ROWS)}). If they are not real sales, leave them out with "
+        f"{listing(rows, SHOWN_ROWS)}). If they are not real sales, leave them out with "
         f"where={prepared.target}>{token:.10g}.",
     )
 
 
 def _duplicates(prepared: Prepared) -> Iterator[Notice]:
     sales = prepared.regression.sales
-    repeats = len(sales) - len(sales.distinct_hashes)
-    if not repeats:
+    hashes = sales.census.hashes
+    repeated = hashes[1:][hashes[1:] == hashes[:-1]]
+    if not len(repeated):
         return
-    hashes = np.concatenate([block.hashes for block in sales.blocks])
-    ordered = np.sort(hashes)
-    repeated = ordered[1:][ordered[1:] == ordered[:-1]][0]
-    twins = np.concatenate([block.row_numbers for block in sales.blocks])[hashes == repeated]
+    one = repeated[0]
+    twins = np.concatenate(sales.total(lambda block: [block.row_numbers[block.hashes == one]]))
+    about = "" if len(hashes) == len(sales) else "About "
     yield Notice(
         "duplicate_rows",
-        f"{repeats:,} of {len(sales):,} rows repeat another in every column used (for one, rows "
-        f"{listing(sorted(twins), SHOWN_ROWS)}). If they are the same sale, use "
-        "drop_duplicates=true.",
+        f"{about}{len(repeated) * len(sales) // len(hashes):,} of {len(sales):,} rows repeat "
+        f"another in every column used (for one, rows {listing(np.sort(twins), SHOWN_ROWS)}). "
+        "If they are the same sale, use drop_duplicates=true.",
     )

@@ -1,0 +1,40 @@
+"""Run the passes over a table's parts on a Dask cluster."""
+
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from app import parallel
+from app.errors import InvalidInputError, UnavailableError
+
+WORKER_WAIT_SECONDS = 30
+
+
+@contextmanager
+def on_cluster(address: str) -> Iterator[None]:
+    """Workers need pricefit installed, and the files at the same paths."""
+    try:
+        from distributed import Client
+    except ImportError:
+        detail = "A cluster needs Dask: install pricefit with the extra [cluster]."
+        raise InvalidInputError("no_dask", detail) from None
+    try:
+        client: Any = Client(address, set_as_default=False)
+        client.wait_for_workers(1, timeout=WORKER_WAIT_SECONDS)
+    except (OSError, ValueError) as error:
+        detail = f"No Dask scheduler with a worker answers at {address}: {error}"
+        raise UnavailableError("cluster_unavailable", detail) from None
+
+    def remotely(work: Callable[[Any], Any], items: Sequence[Any]) -> Iterator[Any]:
+        # In order, so the sums round as they do locally. Dask reruns what a lost worker held.
+        futures = deque(client.map(work, list(items), key="pricefit", pure=False))
+        while futures:
+            yield futures.popleft().result()
+
+    token = parallel.cluster.set(remotely)
+    try:
+        yield
+    finally:
+        parallel.cluster.reset(token)
+        client.close()
