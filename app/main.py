@@ -9,9 +9,9 @@ from fastapi.middleware.cors import CORSMiddleware
 from fastapi_offline import FastAPIOffline
 
 from app import __version__, web
-from app.api import aliases, models, operations, predictions, problems, training
+from app.api import aliases, models, operations, predictions, problems, training, typed
 from app.api.access import Access
-from app.api.documentation import DESCRIPTION, with_access
+from app.api.documentation import DESCRIPTION, SWAGGER_OPTIONS, with_access
 from app.api.gate import Gate
 from app.api.metrics import Metrics
 from app.api.shortcut import PredictShortcut
@@ -41,10 +41,9 @@ def create_app(settings: Settings) -> FastAPI:
         responses=problems.RESPONSES,
         separate_input_output_schemas=False,
         generate_unique_id_function=lambda route: route.name,
-        # Without this, Swagger UI sends the schema's address to an outside validator.
-        swagger_ui_parameters={"validatorUrl": None, "tryItOutEnabled": True},
+        swagger_ui_parameters=SWAGGER_OPTIONS,
     )
-    for routes in (training, predictions, models, aliases, operations):
+    for routes in (training, predictions, models, typed, aliases, operations):
         app.include_router(routes.router)
     web.install(app)
     generate = app.openapi

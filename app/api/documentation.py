@@ -6,6 +6,8 @@ from app.api.access import PUBLIC
 
 DESCRIPTION = """Upload past sales to **POST /train**, then ask **GET /predict** for a price.
 To try it, download the [synthetic example table](example.csv)."""
+# Without the first, Swagger UI sends the schema's address to an outside validator.
+SWAGGER_OPTIONS = {"validatorUrl": None, "tryItOutEnabled": True}
 
 
 def with_access(schema: dict[str, Any]) -> dict[str, Any]:

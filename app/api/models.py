@@ -8,10 +8,10 @@ from fastapi.concurrency import run_in_threadpool
 
 from app.api.bodies import RuntimeOf, ServiceOf, describe_body, describe_form, limited, upload
 from app.api.responses import as_json, created
-from app.api.schemas import Coefficients, Effects, ModelPage
+from app.api.schemas import Coefficients, Effects
 from app.model.coefficients import coefficient_table
 from app.model.model import Document, Model
-from app.model.summary import History, Summary
+from app.model.summary import History, ModelPage, Summary
 from app.service import tasks
 from app.service.background.pool import Task
 from app.service.files import Evaluation, EvaluationOptions
@@ -37,8 +37,7 @@ def list_models(
     offset: Annotated[int, Query(ge=0, lt=2**31)] = 0,
 ) -> Response:
     """The models, newest first."""
-    summaries, total = service.store.page(limit, offset)
-    return as_json(ModelPage(models=summaries, total=total))
+    return as_json(service.store.page(limit, offset))
 
 
 @router.post(

@@ -4,7 +4,7 @@ from asyncio import wrap_future
 from collections.abc import Iterator
 from contextlib import ExitStack
 from tempfile import TemporaryFile
-from typing import IO, Annotated, Any
+from typing import IO, Annotated
 
 from fastapi import APIRouter, Path, Request, Response
 from fastapi.concurrency import run_in_threadpool
@@ -19,9 +19,9 @@ from app.api.bodies import (
     parse_json,
     upload,
 )
-from app.api.query import read_query
+from app.api.query import describe_options, read_query
 from app.api.responses import as_json
-from app.api.schemas import Batch, Prediction, Predictions, QueryOptions
+from app.api.schemas import Batch, Prediction, Predictions
 from app.service import tasks
 from app.service.background.pool import Task
 from app.service.files import PricingOptions
@@ -44,16 +44,6 @@ FEATURES = {
 }
 
 
-def _describe_query(*options: str) -> dict[str, Any]:
-    schemas = QueryOptions.model_json_schema()["properties"]
-    parameters = [
-        {"name": name, "in": "query", "schema": schemas[name], "description": about}
-        for name in options
-        if (about := schemas[name].pop("description"))
-    ]
-    return {"parameters": [FEATURES, *parameters]}
-
-
 def _predict(service: Service, request: Request, model_in_path: str | None) -> Response:
     name, options, features = read_query(request.scope["query_string"], model_in_path)
     choice = service.registry.choose(name)
@@ -63,7 +53,9 @@ def _predict(service: Service, request: Request, model_in_path: str | None) -> R
 @router.get(
     "/predict",
     response_model=Prediction,
-    openapi_extra=_describe_query("model_id", "interval_level", "explain"),
+    openapi_extra={
+        "parameters": [FEATURES, *describe_options("model_id", "interval_level", "explain")]
+    },
 )
 def predict(request: Request, service: ServiceOf) -> Response:
     """One price, with its interval."""
@@ -73,7 +65,7 @@ def predict(request: Request, service: ServiceOf) -> Response:
 @router.get(
     "/models/{id}/predict",
     response_model=Prediction,
-    openapi_extra=_describe_query("interval_level", "explain"),
+    openapi_extra={"parameters": [FEATURES, *describe_options("interval_level", "explain")]},
 )
 def predict_with_model(
     name: Annotated[str, Path(alias="id")], request: Request, service: ServiceOf

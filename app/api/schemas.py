@@ -5,7 +5,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from app.errors import Notice
 from app.features.asking import Value
 from app.model.coefficients import Coefficient
-from app.model.summary import Effect, Summary
+from app.model.summary import Effect
 from app.service.predictions import USUAL_LEVEL
 
 MOST_BATCH_ROWS = 100_000
@@ -77,11 +77,6 @@ class Predictions(BaseModel):
     model_id: str
     target: str
     predictions: list[RowPrediction]
-
-
-class ModelPage(BaseModel):
-    models: list[Summary]
-    total: int
 
 
 class Coefficients(BaseModel):

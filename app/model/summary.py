@@ -124,6 +124,11 @@ class Summary(Frozen):
     synthetic: bool = Field(False, description="Whether it was trained on the bundled example.")
 
 
+class ModelPage(Frozen):
+    models: list[Summary] = Field(description="Newest first.")
+    total: int
+
+
 class PenaltyPath(Frozen):
     """The cross-validated mean squared error of each alpha that was tried."""
 

@@ -9,14 +9,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Lock
 
-from alembic import command
-from alembic.config import Config
-from alembic.util import CommandError
 from filelock import FileLock
-from sqlalchemy import URL, Connection, Engine, create_engine, event, exc, make_url
+from sqlalchemy import URL, Connection, Engine, create_engine, event, exc, inspect, make_url, text
 
 from app.errors import DISK_FULL, ConflictError, ExhaustedError, InvalidInputError, UnavailableError
 
+MIGRATIONS = Path(__file__).with_name("migrations")
 # "pricefit" as a number: the key of the PostgreSQL lock that writers take in turn.
 WRITER_LOCK = int.from_bytes(b"pricefit")
 
@@ -38,15 +36,21 @@ class Database(ABC):
             yield connection
 
     def migrate(self) -> None:
-        config = Config()
-        config.set_main_option("script_location", "app.store:migrations")
-        with self.write() as connection:
-            config.attributes["connection"] = connection
-            try:
-                command.upgrade(config, "head")
-            except CommandError:
-                detail = "The store was written by a newer pricefit. Upgrade this one."
-                raise ConflictError("newer_store", detail) from None
+        """An up-to-date store is only read, which is quick and works on a full disk."""
+        newest = max(path.name.partition("_")[0] for path in MIGRATIONS.glob("versions/[0-9]*.py"))
+        with self.read() as connection:
+            started = inspect(connection).has_table("alembic_version")
+            version = started and connection.scalar(text("SELECT version_num FROM alembic_version"))
+        if version and version > newest:
+            detail = "The store was written by a newer pricefit. Upgrade this one."
+            raise ConflictError("newer_store", detail)
+        if version != newest:
+            from alembic import command, config
+
+            with self.write() as connection:
+                settings = config.Config(attributes={"connection": connection})
+                settings.set_main_option("script_location", "app.store:migrations")
+                command.upgrade(settings, "head")
 
     def close(self) -> None:
         self._engine.dispose()

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, delete, func, insert, select, update
 from app.errors import ConflictError, NotFoundError, clip, listing
 from app.model.line import Line
 from app.model.model import FORMAT_VERSION, Model
-from app.model.summary import History, Portrait, Summary
+from app.model.summary import History, ModelPage, Portrait, Summary
 from app.store.database import Database
 from app.store.schema import aliases, models, revision
 
@@ -81,13 +81,12 @@ class ModelStore:
         named = {row.name: row.id for row in rows if row.name}
         return Catalog(number, dict.fromkeys(row.id for row in rows), dict(sorted(named.items())))
 
-    def page(self, limit: int, offset: int) -> tuple[list[Summary], int]:
-        """Some summaries, newest first, and how many there are in all."""
+    def page(self, limit: int, offset: int) -> ModelPage:
         query = select(models.c.summary).order_by(NEWEST_FIRST).limit(limit).offset(offset)
         with self._database.read() as connection:
             found = connection.scalars(query).all()
             total = connection.scalar(select(func.count()).select_from(models))
-        return [Summary.model_validate_json(text) for text in found], total or 0
+        return ModelPage(models=list(map(Summary.model_validate_json, found)), total=total or 0)
 
     def delete(self, model_id: str) -> None:
         with self._change() as connection:

@@ -50,7 +50,7 @@ def test_a_model_comes_back_exactly(service):
     loaded = service.store.load(model.summary.id)
     assert loaded.to_document().model_dump_json() == model.to_document().model_dump_json()
     assert (loaded.cross == model.cross).all()
-    assert service.store.page(10, 0) == ([model.summary], 1)
+    assert dict(service.store.page(10, 0)) == {"models": [model.summary], "total": 1}
 
 
 def test_aliases_promote_roll_back_and_protect(service):

@@ -1,19 +1,15 @@
-"""The `pricefit` command. Commands import what they need, so that --help is quick."""
+"""The command that runs the service."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-cli = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+from app.cli.common import opened_service, reporting
+
+commands = typer.Typer()
 
 
-@cli.callback()
-def pricefit() -> None:
-    """Learn prices from a table of past sales."""
-
-
-@cli.command()
+@commands.command()
 def serve(
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535)] = 8000,
@@ -23,15 +19,11 @@ def serve(
     ] = False,
 ) -> None:
     """Run the REST service."""
-    from contextlib import closing
-
     import uvicorn
 
-    from app.service.service import Service
-    from app.settings import Settings
-
-    if example:
-        with closing(Service(Settings())) as service:
+    # Opened here first, so that a bad setting or store is one clear line and not one per worker.
+    with reporting(as_json=False), opened_service() as service:
+        if example:
             service.train_example_if_empty()
     uvicorn.run(
         "app.main:app",
@@ -52,15 +44,3 @@ def serve(
         # Four workers that load numpy together on two cores are slow to start, not hung.
         timeout_worker_healthcheck=30,
     )
-
-
-@cli.command()
-def backup(destination: Annotated[Path, typer.Argument(help="The SQLite file to write.")]) -> None:
-    """Copy the store, even while it is being served."""
-    from contextlib import closing
-
-    from app.settings import Settings
-    from app.store.database import open_database
-
-    with closing(open_database(Settings().database_url.get_secret_value())) as database:
-        database.back_up(destination)

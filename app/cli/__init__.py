@@ -1,0 +1,15 @@
+"""The `pricefit` command. Commands import what they need when they run, so --help is quick."""
+
+import typer
+
+from app.cli import serving, store, tables
+
+cli = typer.Typer(
+    help="Learn prices from a table of past sales.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for commands in (serving.commands, tables.commands, store.commands):
+    cli.add_typer(commands)

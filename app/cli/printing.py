@@ -1,0 +1,150 @@
+"""Results as text for people."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, TypeVar
+
+import orjson
+import typer
+from pydantic import BaseModel
+from rich.console import Console, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from app.cli.common import printable
+from app.errors import Notice
+from app.model.summary import Dropped, Errors, ModelPage, Summary
+from app.store.models import Catalog
+from app.store.registry import resolve
+from app.training.inspection import Inspection
+
+Result = TypeVar("Result", bound=BaseModel | dict[str, Any])
+Parts = Iterator[RenderableType]
+MOST_WEIGHTS = 25
+
+
+def show(result: Result, describe: Callable[[Result], Parts], as_json: bool) -> None:
+    if as_json:
+        typer.echo(
+            result.model_dump_json() if isinstance(result, BaseModel) else orjson.dumps(result)
+        )
+        return
+    console = Console(highlight=False)
+    for at, part in enumerate(describe(result)):
+        console.print(*[""] * bool(at), part, sep="\n")
+
+
+def model(summary: Summary) -> Parts:
+    solver = summary.solver
+    ending = "converged" if solver.converged else "not converged"
+    yield _text(f"Model {summary.id}", "bold") + _text(
+        f": {summary.target} from {len(summary.features)} features and {summary.rows:,} rows "
+        f"({solver.iterations:,} steps, {ending})"
+    )
+    scored: list[tuple[str, Errors | None]]
+    scored = [("training", summary.metrics.train), ("validation", summary.metrics.validation)]
+    if summary.auto:
+        yield _text(f"auto chose: {', '.join(summary.auto.chosen) or 'the plain line'}")
+        scored.append(("plain line", summary.auto.plain_line))
+    yield _table(
+        ["", "typical error", "within 10%", "RMSE", "R²"],
+        [[name, *_figures(errors)] for name, errors in scored if errors],
+    )
+    weights = [("intercept", summary.theta.intercept), *summary.theta.weights.items()]
+    if len(weights) <= MOST_WEIGHTS:
+        yield _table(["term", "weight"], [[term, _number(weight)] for term, weight in weights])
+    else:
+        yield _text(f"{len(weights):,} terms; --json lists them.")
+    yield from _dropped(summary.dropped)
+    yield from _warnings(summary.warnings)
+
+
+def models(page: ModelPage, catalog: Catalog) -> Parts:
+    if not page.models:
+        yield _text("No models yet. Train one with: pricefit train FILE")
+        return
+    answering = resolve(catalog, None)
+    rows = [
+        [
+            summary.id + "*" * (summary.id == answering),
+            " ".join(name for name, target in catalog.aliases.items() if target == summary.id),
+            summary.created_at.astimezone().strftime("%Y-%m-%d %H:%M"),
+            summary.target,
+            f"{summary.rows:,}",
+            _percent(summary.metrics.validation.mdape if summary.metrics.validation else None),
+        ]
+        for summary in page.models
+    ]
+    yield _table(["id", "aliases", "trained", "target", "rows", "error"], rows, text_columns=4)
+    yield _text(f"{len(page.models)} of {page.total}. * answers when no model is named.")
+
+
+def inspection(report: Inspection) -> Parts:
+    layout = report.layout.model_dump(exclude_defaults=True)
+    yield _text(f"{report.rows:,} rows; " + ", ".join(f"{key} {layout[key]!r}" for key in layout))
+    roles = dict.fromkeys(report.features, "feature") | {report.target: "target"}
+    rows = [
+        [
+            column.name,
+            roles.get(column.name, "dropped"),
+            column.type,
+            ", ".join(x if isinstance(x, str) else f"{x:.10g}" for x in column.examples[:3]),
+            f"{column.blanks + column.unreadable:,}",
+        ]
+        for column in report.columns
+    ]
+    yield _table(["column", "use", "type", "examples", "blank"], rows, text_columns=4)
+    yield from _dropped(report.dropped)
+    yield from _warnings([*report.warnings, *filter(None, [report.obstacle])])
+
+
+def prediction(answer: dict[str, Any]) -> Parts:
+    line = _text(f"{answer['target']}: {_number(answer['prediction'])}", "bold")
+    if interval := answer["interval"]:
+        ends = f"{_number(interval['lower'])} to {_number(interval['upper'])}"
+        line += _text(f" ({interval['level'] * 100:g}% interval: {ends})")
+    yield line + _text(f", as of {answer['as_of']}" if answer.get("as_of") else "")
+    if parts := answer.get("explanation"):
+        amounts = sorted(parts["contributions"].items(), key=lambda item: -abs(item[1]))
+        rows = [
+            [name, _number(amount)] for name, amount in [("typical", parts["baseline"]), *amounts]
+        ]
+        yield _table(["", "amount"], rows)
+    yield from _warnings(answer["warnings"])
+
+
+def _figures(errors: Errors) -> list[str]:
+    r2 = "–" if errors.r2 is None else f"{errors.r2:.4f}"
+    return [_percent(errors.mdape), _percent(errors.within_10), _number(errors.rmse), r2]
+
+
+def _dropped(columns: Sequence[Dropped]) -> Parts:
+    if columns:
+        yield _table(["dropped", "reason"], [[each.name, each.reason] for each in columns], 2)
+
+
+def _warnings(notices: Iterable[Notice]) -> Parts:
+    for notice in notices:
+        yield _text("Warning: ", "yellow") + _text(notice.message)
+
+
+def _table(headings: list[str], rows: list[list[str]], text_columns: int = 1) -> Table:
+    table = Table(box=None, pad_edge=False)
+    for at, heading in enumerate(headings):
+        table.add_column(heading, justify="left" if at < text_columns else "right", overflow="fold")
+    for row in rows:
+        table.add_row(*map(_text, row))
+    return table
+
+
+def _text(text: str, style: str = "") -> Text:
+    return Text.assemble((printable(text), style))
+
+
+def _number(value: float | None) -> str:
+    if value is None:
+        return "–"
+    return f"{value:,.2f}" if 100 <= abs(value) < 1e15 else f"{value:.5g}"
+
+
+def _percent(share: float | None) -> str:
+    return "–" if share is None else f"{share:.1%}"

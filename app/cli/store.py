@@ -1,0 +1,62 @@
+"""Commands about the store."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from app.cli.common import AsJson, opened_service, reporting
+
+commands = typer.Typer()
+MODEL = typer.Argument(metavar="[MODEL]", help="An id or alias.")
+
+
+@commands.command()
+def models(
+    name: Annotated[str | None, MODEL] = None,
+    as_json: AsJson = False,
+    limit: Annotated[int, typer.Option(min=1, max=2**31)] = 50,
+    offset: Annotated[int, typer.Option(min=0, max=2**31)] = 0,
+) -> None:
+    """List the models, newest first, or show one."""
+    from app.cli import printing
+
+    with reporting(as_json=as_json), opened_service() as service:
+        if name:
+            printing.show(service.registry.choose(name).model.summary, printing.model, as_json)
+        else:
+            catalog = service.registry.refresh()
+            page = service.store.page(limit, offset)
+            printing.show(page, lambda found: printing.models(found, catalog), as_json)
+
+
+@commands.command()
+def export(
+    name: Annotated[str | None, MODEL] = None,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="Write here, not to standard output.")
+    ] = None,
+) -> None:
+    """Write a model as one JSON document. With no MODEL, the one that answers by default."""
+    with reporting(as_json=False), opened_service() as service:
+        document = service.registry.choose(name).model.to_document().model_dump_json().encode()
+        if output:
+            output.write_bytes(document)
+        else:
+            typer.echo(document)
+
+
+@commands.command("import")
+def import_model(file: typer.FileBinaryRead, as_json: AsJson = False) -> None:
+    """Store an exported model, under a new id. FILE may be - for standard input."""
+    from app.cli import printing
+
+    with reporting(as_json=as_json), opened_service() as service:
+        printing.show(service.import_model(file.read()).summary, printing.model, as_json)
+
+
+@commands.command()
+def backup(destination: Annotated[Path, typer.Argument(help="The SQLite file to write.")]) -> None:
+    """Copy the store, even while it is being served."""
+    with reporting(as_json=False), opened_service() as service:
+        service.database.back_up(destination)

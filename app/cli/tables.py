@@ -1,0 +1,109 @@
+"""Commands that read files, or answer with prices."""
+
+import sys
+from contextlib import ExitStack
+from glob import glob
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Annotated
+
+import typer
+
+from app.cli.common import AsJson, opened_service, progress_bar, with_options
+from app.errors import InvalidInputError
+from app.service.files import PricingOptions
+from app.training.options import TrainOptions
+
+commands = typer.Typer()
+Files = Annotated[
+    list[str], typer.Argument(metavar="FILE...", help="Tables with the same columns, or patterns.")
+]
+
+
+@commands.command()
+@with_options(TrainOptions)
+def train(
+    files: Files,
+    options: TrainOptions,
+    as_json: AsJson = False,
+    cluster: Annotated[
+        str | None,
+        typer.Option(metavar="ADDRESS", help="Summarise on this Dask scheduler's workers."),
+    ] = None,
+) -> None:
+    """Fit a model to past sales, and store it."""
+    from app.cli import printing
+    from app.service.cluster import on_cluster
+    from app.tables import open_files
+    from app.training.train import train
+
+    with opened_service() as service, progress_bar("opening"), ExitStack() as stack:
+        if cluster:
+            stack.enter_context(on_cluster(cluster))
+        sheet = open_files(_paths(files), options, max_bytes=None, keep=False if cluster else None)
+        model = service.keep(train(sheet, options), options.alias)
+    printing.show(model.summary, printing.model, as_json)
+
+
+@commands.command()
+@with_options(TrainOptions)
+def inspect(files: Files, options: TrainOptions, as_json: AsJson = False) -> None:
+    """Say how train would read the files."""
+    from app.cli import printing
+    from app.tables import open_files
+    from app.training.inspection import inspect
+
+    with progress_bar("reading"):
+        report = inspect(open_files(_paths(files), options, max_bytes=None), options)
+    printing.show(report, printing.inspection, as_json)
+
+
+@commands.command()
+@with_options(PricingOptions)
+def predict(
+    what: Annotated[list[str], typer.Argument(metavar="FILE|NAME=VALUE...")],
+    options: PricingOptions,
+    as_json: AsJson = False,
+    explain: Annotated[bool, typer.Option("--explain", help="Show each feature's part.")] = False,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", help="Write a priced file here, not to standard output."),
+    ] = None,
+) -> None:
+    """Price one set of features, or every row of a file."""
+    from app.cli import printing
+    from app.service.files import price_file
+    from app.service.predictions import predict_one
+    from app.tables import open_files
+
+    with opened_service() as service:
+        choice = service.registry.choose(options.model_id)
+    if all("=" in item and not Path(item).is_file() for item in what):
+        if output:
+            raise typer.BadParameter("--output is for a file of rows")
+        pairs = [item.partition("=")[::2] for item in what]
+        answer = predict_one(choice, pairs, options.interval_level, explain)
+        printing.show(answer, printing.prediction, as_json)
+        return
+    if explain:
+        raise typer.BadParameter("--explain is for NAME=VALUE")
+    with progress_bar("pricing"):
+        sheet = open_files(_paths(what), options, max_bytes=None)
+        if output is None:
+            price_file(choice, sheet, options.interval_level, sys.stdout.buffer)
+            return
+        # The output appears whole or not at all, and may safely be the input.
+        with TemporaryDirectory(dir=output.parent) as folder:
+            with Path(folder, "priced").open("wb") as out:
+                price_file(choice, sheet, options.interval_level, out)
+            Path(folder, "priced").replace(output)
+
+
+def _paths(patterns: list[str]) -> list[Path]:
+    paths = []
+    for pattern in patterns:
+        found = [pattern] if Path(pattern).exists() else sorted(glob(pattern, recursive=True))  # noqa: PTH207
+        if not found:
+            raise InvalidInputError("no_file", f"No file matches {pattern}.")
+        paths += [Path(each).absolute() for each in found]
+    return list(dict.fromkeys(paths))
