@@ -14,6 +14,7 @@ from app.tables.formats import DecimalMark
 from app.tables.numbers import EXPONENT, MARKS, SPACERS, groupings, other_mark, split_amount
 
 _MOST_SHAPES = 12
+_SHAPE_SAMPLE = 60
 # Addresses read as numbers with a unit for each street.
 _MOST_UNITS = 200
 _WIDEST = 31
@@ -109,7 +110,7 @@ def _commonest_shape(words: pl.Series) -> tuple[_Shape, set[str]] | None:
     """The shape, and the thousands marks seen with it."""
     shapes: Counter[_Shape] = Counter()
     spacers: set[str] = set()
-    for text in sample(words):
+    for text in sample(words)[:_SHAPE_SAMPLE]:
         form, amount = _read_one(text)[0], split_amount(text)
         # `split_amount` has made all kinds of space alike.
         start = text.translate(_PLAIN_SPACES).find(amount.digits) if amount else -1

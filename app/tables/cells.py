@@ -41,6 +41,9 @@ class Cells:
             self._results[work] = work(self)
         return self._results[work]
 
+    def known(self, work: Callable[["Cells"], Result]) -> Result | None:
+        return self._results.get(work)
+
     @classmethod
     def of_words(cls, words: pl.Series) -> "Cells":
         return cls(None, words, lambda: words)
@@ -146,16 +149,21 @@ class Tally:
     def of(cls, words: pl.Series) -> "Tally":
         if len(words) < FEW_CELLS:
             seen: dict[str, int] = {}
-            codes = [seen.setdefault(word or "", len(seen)) for word in words.to_list()]
-            return cls(list(seen), np.array(codes, dtype=np.intp))
+            picks = [seen.setdefault(word or "", len(seen)) for word in words.to_list()]
+            return cls(list(seen), np.array(picks, dtype=np.intp))
         words = words.fill_null("") if words.has_nulls() else words
         # The first rows mostly hold every text, which spares a pass.
         texts = words.head(10 * FEW_CELLS).unique(maintain_order=True)
-        coded = words.cast(pl.Enum(texts), strict=False)
-        if coded.has_nulls():
-            texts = words.unique(maintain_order=True)
-            coded = words.cast(pl.Enum(texts))
-        return cls(texts.to_list(), coded.to_physical().to_numpy().astype(np.intp))
+        coded = words.cast(pl.Enum(texts), strict=False).to_physical()
+        codes = coded.fill_null(0).to_numpy().astype(np.intp)
+        if not coded.has_nulls():
+            return cls(texts.to_list(), codes)
+        rows = coded.is_null().arg_true()
+        rest = words.gather(rows)
+        more = rest.unique(maintain_order=True)
+        later = rest.cast(pl.Enum(more)).to_physical().to_numpy().astype(np.intp)
+        codes[rows.to_numpy()] = len(texts) + later
+        return cls(texts.to_list() + more.to_list(), codes)
 
     @staticmethod
     def of_cells(cells: Cells) -> "Tally":

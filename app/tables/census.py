@@ -121,10 +121,14 @@ class Census:
     def _totals(self, sections: list[Section], lines: list[Line], mapper: Mapper) -> list[Cell]:
         if not lines:
             return []
-        end = lines[0].cell("")[:2]
+        end = lines[0].cell("").place
         suspects = [s for section in sections for s in self.counts[section.index].suspects]
-        suspects = [s for s in suspects if s.cell[:2] <= end] * (len(suspects) <= MOST_SUSPECTS)
-        last = None if suspects and suspects[-1].cell[:2] == end else unlabelled(lines)
+        if len(suspects) > MOST_SUSPECTS:
+            suspects = []
+        suspects = [suspect for suspect in suspects if suspect.cell.place <= end]
+        taken = {suspect.cell.place for suspect in suspects}
+        others = [line for line in lines if line.cell("").place not in taken]
+        last = None if end in taken else unlabelled(others)
         with np.errstate(all="ignore"):
             return confirm(suspects, last, sections, mapper) if suspects or last else []
 

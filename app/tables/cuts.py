@@ -64,6 +64,8 @@ def _quoted(content: Content, first: int, at: int, dialect: Dialect) -> int:
     for reach in (_GLANCE, _REACH):
         start = max(first, at - reach)
         text = content.read(start, at + reach)
+        if quote not in text:
+            continue
         if dialect.escape:
             text = re.sub(rb"\\[^\n]", b"__", text)
         text = text.replace(2 * quote, b"\xff\xff")

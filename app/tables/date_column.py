@@ -1,5 +1,7 @@
 """A column of dates, with the order of day and month settled from all of its rows."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from app.errors import InvalidInputError
@@ -11,6 +13,8 @@ from app.tables.evidence import Attempt, Evidence
 from app.tables.formats import DateFormat, DateOrder
 from app.tables.wording import quote
 
+_LONGEST = 500
+
 
 def parse_dates(cells: Cells) -> Parsed:
     words = cells.text()
@@ -20,15 +24,9 @@ def parse_dates(cells: Cells) -> Parsed:
     else:
         tally = cells.once(Tally.of_cells)
     forms: dict[Form, int] = {}
-    days, codes = [], []
-    for text in tally.texts:
-        orders = len(likely_orders(text))
-        if orders == 1:
-            days.append([read_date(text, ORDERS[0])] * len(ORDERS))
-        else:
-            days.append([read_date(text, order) for order in ORDERS])
-        codes.append(forms.setdefault(Form.of(text, days[-1], orders=orders), len(forms)))
-    first, *others = np.array(days).reshape(-1, len(ORDERS)).T
+    read = [_read_one(text[:_LONGEST]) for text in tally.texts]
+    codes = [forms.setdefault(form, len(forms)) for form, _ in read]
+    first, *others = np.array([days for _, days in read]).reshape(-1, len(ORDERS)).T
     same = first[tally.codes]
     readings = [same] + [
         same if np.array_equal(first, other, equal_nan=True) else other[tally.codes]
@@ -36,6 +34,16 @@ def parse_dates(cells: Cells) -> Parsed:
     ]
     form_codes = np.array(codes, np.int16)[tally.codes]
     return Parsed(len(words), None, {}, None, words, readings, list(forms), form_codes)
+
+
+@lru_cache(maxsize=1 << 15)  # the parts of a file repeat one another
+def _read_one(text: str) -> tuple[Form, list[float]]:
+    orders = len(likely_orders(text))
+    if orders == 1:
+        days = [read_date(text, ORDERS[0])] * len(ORDERS)
+    else:
+        days = [read_date(text, order) for order in ORDERS]
+    return Form.of(text, days, orders=orders), days
 
 
 def read_dates(evidence: Evidence, learned: DateFormat | None = None) -> Attempt:

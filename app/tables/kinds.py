@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from functools import lru_cache
 from typing import Literal
 
 from app.tables.cells import Cells, sample
@@ -14,6 +15,11 @@ _STARTS_AS_NUMBER = re.compile(r"\s*[-+$£€₹]?[0-9]+(?![0-9]|st|nd|rd|th)")
 
 
 def kind_of(text: str) -> Kind:
+    return _kind(text[:500])
+
+
+@lru_cache(maxsize=1 << 12)  # the parts of a file repeat one another
+def _kind(text: str) -> Kind:
     if is_blank(text) or is_spreadsheet_error(text):
         return "blank"
     if not any(map(str.isdigit, text[:40])):

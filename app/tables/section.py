@@ -21,6 +21,10 @@ class Cell(NamedTuple):
     row: int
     text: str
 
+    @property
+    def place(self) -> tuple[int, int]:
+        return self.section, self.row
+
 
 @dataclass(frozen=True)
 class Section:

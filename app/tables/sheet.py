@@ -124,6 +124,8 @@ def _sections(source: Source, file: int, kept: bool) -> list[Section]:
     titles, body = source.header.titles, source.body
     if kept and body is not None:
         pieces: list[Piece] = [lambda: body]
+    elif kept and source.layout.format == "parquet":  # slices would decode a row group again
+        pieces = source.cut(source.size)
     else:
         pieces = source.cut(max(PART_BYTES, kept * len(titles) * _KEPT_COLUMN_BYTES))
     sections = [Section(0, file, piece, titles, list(range(len(titles)))) for piece in pieces]

@@ -6,10 +6,13 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+import polars as pl
 
 from app.tables.amounts import parse_numbers
-from app.tables.cells import FEW_CELLS, Body, Floats, Tally
+from app.tables.cells import Body, Cells, Floats, Positions, Tally
+from app.tables.digest import Form
 from app.tables.footer import TOTAL_WORDS, Line
+from app.tables.formats import DecimalMark
 from app.tables.numbers import MARKS, is_blank, is_number, split_amount
 from app.tables.section import Cell, Mapper, Section
 
@@ -17,7 +20,6 @@ from app.tables.section import Cell, Mapper, Section
 MOST_SUSPECTS = 10_000
 
 _LABEL = rf"(?i)^\s*{TOTAL_WORDS}(?:$|[\s:])|\s{TOTAL_WORDS}[\s:]*$"
-_IS_LABEL = re.compile(_LABEL)
 _CERTAIN = re.compile(
     r"(?i)\b(?:sub[- ]?total|grand total|zwischensumme|sous-total)s?\b|^小[計计]$"
 )
@@ -39,15 +41,7 @@ def labelled(body: Body, section: int) -> list[Suspect]:
     """The rows that have numbers beside a label such as Subtotal or Austin Total."""
     labels: dict[int, str] = {}
     for cells in body.columns:
-        if (words := cells.words) is None:
-            continue
-        if len(words) < FEW_CELLS or words.head(FEW_CELLS).n_unique() < FEW_CELLS // 4:
-            tally = cells.once(Tally.of_cells) if cells.numbers is None else Tally.of(words)
-            hits = [i for i, text in enumerate(tally.texts) if _IS_LABEL.search(text[:200])]
-            rows = np.flatnonzero(np.isin(tally.codes, hits)) if hits else np.arange(0)
-        else:
-            rows = words.str.contains(_LABEL).arg_true().to_numpy()
-        for row in rows[: MOST_SUSPECTS + 1].tolist():
+        for row in _rows_with_label(cells)[: MOST_SUSPECTS + 1].tolist():
             labels.setdefault(row, cells.at(row))
     rows_and_labels = sorted(labels.items())
     if len(labels) > MOST_SUSPECTS:
@@ -64,18 +58,20 @@ def unlabelled(lines: list[Line]) -> Suspect | None:
     if len(lines) < 4:
         return None
     last, *above = lines
-    texts, columns, gaps = [], [], False
+    texts, columns, gaps, large = [], [], False, False
     for column in range(len(last.body.columns)):
         if is_number(cell := last.at(column)):
             cells = [line.at(column) for line in above]
-            if not any(_may_sum(cell, cells, mark) for mark in range(len(MARKS))):
+            fits = {_is_large(cell, cells, mark) for mark in MARKS}
+            if fits == {False}:
                 return None
+            large = large or True in fits
             columns.append(column)
         elif is_blank(cell):
             gaps = gaps or all(line.at(column) for line in above)
         else:
             texts.append(cell)
-    if not columns or len(texts) > 1:
+    if not columns or len(texts) > 1 or not (large or gaps):
         return None
     # 1, 2, 3, 6 may well be data, unless the row also lacks what the others have.
     return Suspect(last.cell("".join(texts)), columns, 3 if gaps and not texts else 5)
@@ -85,7 +81,7 @@ def confirm(
     suspects: list[Suspect], last: Suspect | None, sections: list[Section], mapper: Mapper
 ) -> list[Cell]:
     """Those of a file's `suspects`, and of its `last` row, that are totals."""
-    rows = suspects + [last] if last else suspects  # noqa: RUF005
+    rows = [*suspects, last] if last else suspects
     columns = sorted({column for row in rows for column in row.columns})[:_SUMMED_COLUMNS]
     starts: dict[int, list[int]] = {}
     for row in rows:
@@ -148,13 +144,33 @@ def _add_up(
     return own, sums, counts
 
 
+def _rows_with_label(cells: Cells) -> Positions:
+    """What was worked out to type the column mostly shows that there are none."""
+    parsed, tally = cells.known(parse_numbers), cells.known(Tally.of_cells)
+    if (
+        cells.words is None
+        or (parsed and not any(map(_may_be_label, parsed.forms)))
+        or (tally and not pl.Series(tally.texts, dtype=pl.String).str.contains(_LABEL).any())
+    ):
+        return np.arange(0)
+    return cells.words.str.contains(_LABEL).arg_true().to_numpy()
+
+
+def _may_be_label(form: Form) -> bool:
+    """2019 Total reads as a number with a unit."""
+    unread = form.origin == "words" and not any(form.readings)
+    return unread or re.search(_LABEL, f"0 {form.unit}") is not None
+
+
 def _number_columns(body: Body, row: int) -> list[int]:
     cells = (column.at(row) for column in body.columns[: 2 * _SUMMED_COLUMNS])
     return [i for i, cell in enumerate(cells) if is_number(cell)]
 
 
-def _may_sum(cell: str, above: list[str], mark: int) -> bool:
-    amounts = map(split_amount, [cell, *above])
-    total, *values = (a.value(MARKS[mark]) if a else math.nan for a in amounts)
+def _is_large(cell: str, above: list[str], mark: DecimalMark) -> bool | None:
+    """Whether a cell could be the sum of these and more. None where zeros or signs hide that."""
+    total, *values = (a.value(mark) if a else math.nan for a in map(split_amount, [cell, *above]))
     values = [value for value in values if not math.isnan(value)]
-    return min(values, default=0) < 0 or total >= sum(values) * (1 - _TOLERANCE)
+    if not math.isnan(total) and (min(values, default=0) < 0 or not any(values)):
+        return None
+    return total >= sum(values) * (1 - _TOLERANCE)

@@ -2,14 +2,19 @@
 
 import csv
 import json
-from io import StringIO
+from io import BytesIO, StringIO
 
 import polars as pl
 import pytest
+from polars.testing import assert_frame_equal
 from pytest import approx
 
+from app.model.model import Document, Model
+from app.service.files import evaluate, price_file
+from app.store.registry import Choice
 from tests.samples import houses
 from tests.servers import problem, warnings
+from tests.tables.reading import in_parts, sheet_of
 
 HOUSES = houses()
 GERMAN = """Fläche;Ort;Preis
@@ -151,3 +156,25 @@ def test_padding_does_not_change_the_model(api, data):
     plain, padded = (api.train(data / f"messy/quikr_car{end}.csv") for end in ("", "_padded"))
     assert padded["theta"] == plain["theta"]
     assert padded["metrics"] == plain["metrics"]
+
+
+def test_a_file_in_parts_is_priced_and_scored_as_a_whole_one(api, model):
+    loaded = Model.from_document(
+        Document.model_validate_json(api.get(f"/models/{model['id']}/export").content)
+    )
+    text = HOUSES.write_csv() + "large,3,10,Paris,5\n"
+
+    def answers():
+        out = BytesIO()
+        price_file(Choice(loaded, ()), sheet_of(text), 0.9, out)
+        return pl.read_csv(out.getvalue(), infer_schema_length=None), evaluate(
+            loaded, sheet_of(text), 0.9
+        )
+
+    whole, whole_scores = answers()
+    with in_parts(1_000):
+        priced, scores = answers()
+    assert_frame_equal(priced, whole, rel_tol=1e-12)
+    assert "size=large" in priced["note"][-1]
+    assert (scores.rows, scores.warnings) == (whole_scores.rows, whole_scores.warnings)
+    assert (scores.rmse, scores.mdape) == approx((whole_scores.rmse, whole_scores.mdape))

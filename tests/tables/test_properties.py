@@ -4,11 +4,14 @@ import io
 from contextlib import suppress
 from datetime import date
 
+import polars as pl
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from app.errors import PricefitError
 from app.tables import CategoryFormat, DateFormat, NumberFormat, read_table, write_priced
+from app.tables.amounts import parse_numbers
+from app.tables.cells import FEW_CELLS, Cells
 from tests.tables.reading import read, sheet_of
 
 WORDS = ["Köln", "São Paulo", "O'Hare", "a, b", "x;y", 'the "best"', "東京", "up|down", "flat"]
@@ -78,3 +81,21 @@ def test_any_bytes_are_read_or_refused(start, junk):
             write_priced(sheet, {"note": ["x"] * table.rows}, out)
             lines = list(csv.reader(io.StringIO(out.getvalue().decode(), newline="")))
             assert len(lines) == table.rows + 1
+
+
+DIGITS = st.lists(st.sampled_from([*"01.,,. '", "12", "234", "500", "e2"]), min_size=1, max_size=6)
+
+
+@settings(max_examples=100)
+@given(
+    cells=st.lists(DIGITS.map("".join), min_size=1, max_size=30),
+    shape=st.sampled_from(["{}", "-${}", "{} km"]),
+)
+def test_numbers_read_in_bulk_as_they_do_one_by_one(cells, shape):
+    def parsed(repeats):
+        words = pl.Series([shape.format(cell) for cell in cells] * repeats)
+        found = parse_numbers(Cells.of_words(words))
+        forms = [found.forms[code] for code in found.codes[: len(cells)]]
+        return forms, [str(found.values(mark)[: len(cells)].tolist()) for mark in (0, 1)]
+
+    assert parsed(FEW_CELLS) == parsed(1)

@@ -174,3 +174,23 @@ def test_the_format_records_what_the_file_showed():
     columns = table_of("a;b;c\n1,5;3;5 km\n").columns
     assert columns["a"].format == columns["b"].format == NumberFormat(decimal=",")
     assert columns["c"].format == NumberFormat(decimal=",", unit="km")
+
+
+@pytest.mark.parametrize(("cell", "unit"), [("850k", "k"), ("$850K", "$ K"), ("850 Lakh", "Lakh")])
+def test_a_multiple_is_kept_as_the_unit_and_that_is_said(cell, unit, repeats):
+    table = table_of(column_file([cell] * repeats))
+    (notice,) = table.columns["x"].notices
+    assert (plain(table)["x"][0], notice.code) == (850, "unit_kept")
+    assert f"unit {unit!r}" in notice.message
+
+
+@pytest.mark.parametrize("cell", ["850 km", "850 m", "850 kWh", "$850"])
+def test_other_units_need_no_notice(cell):
+    assert table_of(column_file([cell])).columns["x"].notices == []
+
+
+@pytest.mark.parametrize("numeric", [[], ["x"]])
+def test_millions_among_thousands_are_never_their_digits(numeric, repeats):
+    table = table_of(column_file((["850k", "90k", "7k"] * 3 + ["1.2M"]) * repeats), numeric=numeric)
+    assert plain(table)["x"] == ([850, 90, 7] * 3 + [None]) * repeats
+    assert [n.code for n in table.columns["x"].notices] == ["unit_kept", "unreadable_cells"]
