@@ -5,7 +5,7 @@ RUN python -m venv /opt/pricefit
 WORKDIR /source
 COPY pyproject.toml constraints.txt README.md LICENSE ./
 COPY app app
-RUN /opt/pricefit/bin/pip install --no-cache-dir --constraint constraints.txt .
+RUN /opt/pricefit/bin/pip install --no-cache-dir --constraint constraints.txt '.[postgres]'
 
 FROM ${BASE_IMAGE}
 # A new volume takes its owner from this folder, so the service can write to it.

@@ -3,12 +3,12 @@
 # unless BASE_ROOTFS names a Debian tree with Python in it, debootstrap.
 set -euo pipefail
 cd "$(dirname "$0")/.."
-export STORAGE_DRIVER=vfs BUILDAH_ISOLATION=chroot
+export BUILDAH_ISOLATION=chroot
 
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 chmod 755 "$work"
-buildah() { command buildah --root "$work/storage" --runroot "$work/run" "$@"; }
+buildah() { command buildah --storage-driver vfs --root "$work/storage" --runroot "$work/run" "$@"; }
 
 rootfs=${BASE_ROOTFS:-$work/rootfs}
 [ -d "$rootfs" ] || debootstrap --variant=minbase \
@@ -43,6 +43,9 @@ while_serving() {
     python -c \"\$0\"" "
 import json, urllib.request
 def call(path, body=None, headers={}):
+    # As from outside the container, where the generated key is needed.
+    key = open('models_store/api_key').read().strip()
+    headers = headers | {'Host': 'pricefit', 'Authorization': 'Bearer ' + key}
     request = urllib.request.Request('http://127.0.0.1:8000' + path, body, headers)
     return json.load(urllib.request.urlopen(request))
 $1
@@ -57,5 +60,5 @@ form += b'size,price\n1000,100000\n2000,200000\n4000,400000\r\n--x--\r\n'
 call('/train', form, {'Content-Type': 'multipart/form-data; boundary=x'})"
 while_serving "# The model is still on the volume."
 
-docker-compose --file docker-compose.yml config --quiet
+docker-compose --file docker-compose.yml --profile replicas config --quiet
 echo "The image trains, predicts and keeps its models; the compose file is valid."
