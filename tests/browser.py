@@ -4,9 +4,12 @@ import shutil
 from contextlib import contextmanager
 
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+
+# The default of five seconds is short for training on a busy machine.
+expect.set_options(timeout=60_000)
 
 
 @contextmanager
@@ -30,3 +33,15 @@ def open_page(server, **context):
         yield page
         browser.close()
     assert faults == []
+
+
+@contextmanager
+def refused(page, status):
+    """The block provokes a response of that status, which the browser reports on its console."""
+
+    def is_report(text):
+        return f"responded with a status of {status}" in text
+
+    with page.expect_console_message(lambda line: is_report(line.text)):
+        yield
+    page.faults[:] = [fault for fault in page.faults if not is_report(fault)]

@@ -1,0 +1,1 @@
+"""Pictures as plain geometry, which `templates/charts.html` draws as SVG."""

@@ -1,0 +1,81 @@
+"""The what-if form: its fields, and the answer to what is typed in them."""
+
+import json
+import shlex
+from dataclasses import dataclass, field
+from typing import NamedTuple
+from urllib.parse import quote, urlencode
+
+from app.api.query import RESERVED, Pairs
+from app.errors import InvalidInputError, clip
+from app.features.kinds import Category, Date, Feature, iso_date
+from app.model.model import Model
+from app.service.predictions import USUAL_LEVEL, Answer, predict_one
+from app.store.registry import Choice
+from app.web.charts.bars import Bar, waterfall
+
+MOST_LISTED_LEVELS = 100
+MOST_SUGGESTIONS = 1000
+
+
+class Field(NamedTuple):
+    """`control` is `select`, `suggest`, `date`, `decimal` or `text`."""
+
+    name: str
+    control: str
+    hint: str = ""
+    levels: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Quote:
+    """A price; or why there is none, with the feature at fault if one is."""
+
+    given: dict[str, str]
+    answer: Answer | None = None
+    steps: list[Bar] = field(default_factory=list)
+    problem: str = ""
+    at_fault: str = ""
+
+
+def fields(model: Model) -> list[Field]:
+    """The strongest feature first."""
+    features = {feature.name: feature for feature in model.line.features}
+    return [_field(features[effect.feature]) for effect in model.effects]
+
+
+def _field(feature: Feature) -> Field:
+    if isinstance(feature, Category):
+        levels = [level for level in (*feature.levels, *feature.pooled) if level]
+        listed = len(levels) <= MOST_LISTED_LEVELS and not feature.phrases
+        shown = tuple(sorted(levels[:MOST_SUGGESTIONS], key=str.casefold))
+        return Field(feature.name, "select" if listed else "suggest", "Type to search", shown)
+    if isinstance(feature, Date):
+        return Field(feature.name, "date", f"If empty, {iso_date(feature.highest)}")
+    span = f"{feature.lowest:.8g} to {feature.highest:.8g}"
+    hint = f"{span.replace('.', feature.format.decimal or '.')} {feature.format.unit or ''}"
+    # A phone's decimal keypad has no minus sign.
+    return Field(feature.name, "decimal" if feature.lowest >= 0 else "text", hint.strip())
+
+
+def ask(model: Model, pairs: Pairs) -> Quote:
+    given = {name: value for name, value in pairs if value.strip()}
+    if not given:
+        return Quote(given)
+    try:
+        answer = predict_one(Choice(model, ()), given.items(), USUAL_LEVEL, explain=True)
+    except InvalidInputError as error:
+        blamed = (name for name in given if error.detail.startswith(f"{name}={clip(given[name])}:"))
+        return Quote(given, problem=error.detail, at_fault=next(blamed, ""))
+    return Quote(given, answer, waterfall(**answer["explanation"]))
+
+
+def curl_command(address: str, model_id: str, given: dict[str, str], *, with_key: bool) -> str:
+    """The same question, for a POSIX shell. The key is named and never shown."""
+    if RESERVED.isdisjoint(given):
+        words = [f"{address}models/{model_id}/predict?{urlencode(given, quote_via=quote)}"]
+    else:
+        body = json.dumps({"model_id": model_id, "rows": [given]})
+        words = [f"{address}predict", "-H", "Content-Type: application/json", "-d", body]
+    key = ' -H "Authorization: Bearer $PRICEFIT_API_KEY"' * with_key
+    return f"curl {shlex.join(words)}{key}"

@@ -1,0 +1,71 @@
+"""What a model is, in plain words."""
+
+from collections.abc import Sequence
+
+from pydantic import JsonValue
+
+from app.errors import clip
+from app.model.summary import Summary
+
+MOST_NAMED = 4
+PARTS = {
+    "log_target": "effects as percentages of the price",
+    "huber": "less weight on odd sales",
+    "shrinkage": "restraint where sales are few",
+    "curves": "curves in place of straight lines",
+    "location": "a map of prices",
+    "season": "the season",
+    "products": "numbers that act together",
+    "interactions": "effects that differ by category",
+}
+REASONS = {
+    "in exclude=": "left out by choice",
+    "not in features=": "left out by choice",
+    "redundant: an exact combination of earlier terms": "follows exactly from other columns",
+}
+
+
+def in_words(items: Sequence[str], most: int = 1000) -> str:
+    """`a, b and c`; or, of more than `most`, `a, b and 7 more`."""
+    names = [clip(item) for item in items]
+    if len(names) > most:
+        names[most - 1 :] = [f"{len(names) - most + 1:,} more"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def title(summary: Summary) -> str:
+    names = [feature.name for feature in summary.features]
+    sources = in_words(names) if len(names) <= MOST_NAMED else f"{len(names):,} features"
+    return f"{clip(summary.target)} from {sources}"
+
+
+def method(summary: Summary) -> str:
+    if summary.auto:
+        return "Best accuracy"
+    options = summary.options
+    degree, penalty = options.get("degree", 1), options.get("penalty", "none")
+    traits = {
+        "Straight line" if degree == 1 else f"Curve of degree {degree}": True,
+        "log price": options.get("log_target"),
+        str(penalty).replace("_", " "): penalty != "none",
+        "Huber's loss": options.get("loss") == "huber",
+    }
+    return ", ".join(trait for trait, applies in traits.items() if applies)
+
+
+def part(name: str) -> str:
+    """Something that the automatic search kept or rejected."""
+    return PARTS.get(name, name)
+
+
+def reason(dropped_because: str) -> str:
+    return REASONS.get(dropped_because, dropped_because)
+
+
+def setting(value: JsonValue) -> str:
+    """An option's value, as a form would take it."""
+    if isinstance(value, list):
+        return ", ".join(map(setting, value))
+    if isinstance(value, bool):
+        return str(value).lower()
+    return f"{value:.6g}" if isinstance(value, float) else "" if value is None else str(value)

@@ -1,0 +1,39 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from app.web.charts import axes
+from app.web.charts.bars import MOST_STEPS, waterfall
+from app.web.figures import amount
+
+
+@pytest.mark.parametrize(
+    ("value", "unit", "text"),
+    [
+        (474846.36, None, "474,846"),
+        (-1200.0, "$", "−$1,200"),
+        (12.5, "lakh", "12.5\N{NO-BREAK SPACE}lakh"),
+        (0.012345, None, "0.01235"),
+        (1e-7, None, "1e−07"),
+        (None, "$", "–"),
+    ],
+)
+def test_amounts(value, unit, text):
+    assert amount(value, unit) == text
+
+
+@given(st.lists(st.floats(-1e200, 1e200), min_size=1), st.sampled_from([axes.linear, axes.fitting]))
+def test_an_axis_holds_its_values_and_has_ticks(values, kind):
+    axis = kind("", values)
+    assert all(0 <= at <= 100 for at in [*axis.place(values), *(at for at, _ in axis.ticks)])
+    assert 2 <= len(axis.ticks) <= axes.MOST_TICKS + 1
+
+
+def test_a_waterfall_steps_from_end_to_end():
+    bars = waterfall(100, {"small": -10, "large": 40})
+    assert bars == [("large", 40, 0, 100), ("small", -10, 75, 25)]
+
+
+def test_a_long_waterfall_still_adds_up():
+    bars = waterfall(0, {f"x{n}": n for n in range(30)})
+    assert (len(bars), sum(bar.amount for bar in bars)) == (MOST_STEPS, sum(range(30)))
