@@ -35,18 +35,22 @@ class Levels:
 
     @classmethod
     def of(cls, cells: Cells, section: int, row_numbers: Positions) -> "Levels":
-        tally = cells.once(Tally.of_cells)
-        texts = enumerate(tally.texts[:_SEARCHED_TEXTS])
+        words = cells.text()
+        too_many = _has_too_many(words)
+        tally = Tally.of(words.head(_SEARCHED_TEXTS)) if too_many else cells.once(Tally.of_cells)
         first = None
-        if (
-            code := next((i for i, t in texts if kind_of(t) in ("near", "text")), None)
-        ) is not None:
-            row = row_numbers[(tally.codes == code).argmax()]
-            first = Cell(section, int(row), tally.texts[code].strip())
-        counts = tally.counts()
-        empty = sum(n for text, n in zip(tally.texts, counts, strict=True) if not text.strip())
-        spellings = dict(islice(zip(tally.texts, counts, strict=True), MOST_LABELS + 1))
-        return cls._bounded(spellings, False, empty, first)
+        for code, text in enumerate(tally.texts[:_SEARCHED_TEXTS]):
+            if kind_of(text) in ("near", "text"):
+                first = Cell(
+                    section, int(row_numbers[(tally.codes == code).argmax()]), text.strip()
+                )
+                break
+        counts = dict(zip(tally.texts, tally.counts(), strict=True))
+        if too_many or len(counts) > _SEARCHED_TEXTS:
+            empty = int(np.count_nonzero(cells.blank()))
+        else:
+            empty = sum(count for text, count in counts.items() if not text.strip())
+        return cls._bounded(counts, too_many, empty, first)
 
     def __add__(self, later: "Levels") -> "Levels":
         counts = Counter(self.counts)
@@ -62,6 +66,15 @@ class Levels:
         if too_many := too_many or len(counts) > MOST_LABELS:
             counts = dict.fromkeys(islice(counts, min(_LABELS_OF_FREE_TEXT, MOST_LABELS)), 1)
         return cls(counts, too_many, empty, first)
+
+
+def _has_too_many(words: pl.Series) -> bool:
+    """A quick test that spares free text its tally. What it misses, the tally finds."""
+    return (
+        len(words) > MOST_LABELS
+        and 2 * words.head(_SEARCHED_TEXTS).n_unique() > _SEARCHED_TEXTS
+        and words.fill_null("").n_unique() > MOST_LABELS
+    )
 
 
 def read_categories(evidence: Evidence, notices: Sequence[Notice] = ()) -> Typed:

@@ -63,7 +63,7 @@ def content_at(path: Path) -> Content:
     try:
         status = path.stat()
     except OSError as error:
-        raise _unreadable(path, error.strerror) from None
+        raise _unreadable(path, error.strerror or str(error)) from None
     return _Stored(path.absolute(), status.st_size, status.st_mtime_ns)
 
 
@@ -116,7 +116,7 @@ class _Stored(_Portable):
                 file.seek(start)
                 return file.read(end - start)
         except OSError as error:
-            raise _unreadable(self.path, error.strerror) from None
+            raise _unreadable(self.path, error.strerror or str(error)) from None
 
     def for_polars(self) -> Path:
         self.read(0, 0)  # a file that is gone is not to be called damaged
@@ -148,5 +148,5 @@ def _convert(source: Content, conversion: Conversion) -> Content:
         return _recent_conversions(source, conversion)
 
 
-def _unreadable(path: Path, reason: str | None) -> InvalidInputError:
+def _unreadable(path: Path, reason: str) -> InvalidInputError:
     return InvalidInputError("unreadable_file", f"{clip(path, 200)} cannot be read: {reason}.")

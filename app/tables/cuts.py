@@ -36,10 +36,11 @@ def cut(
 
 
 def line_end(content: Content, at: int) -> int:
-    while block := content.read(at, at + _GLANCE):
+    step = _GLANCE
+    while block := content.read(at, at + step):
         if (found := block.find(b"\n")) >= 0:
             return at + found + 1
-        at += len(block)
+        at, step = at + len(block), _REACH
     return content.size
 
 

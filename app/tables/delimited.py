@@ -99,7 +99,7 @@ def _short_rows(data: bytes, plan: Plan, frame: pl.DataFrame) -> dict[int, str] 
     widths = unquoted.str.count_matches(plan.dialect.delimiter, literal=True) + 1
     short = widths < plan.needed
     return {
-        row + 1: wrong_width(width, plan.needed)
+        row + 1: wrong_width(width, len(plan.guesses))
         for row, width in zip(suspects.filter(short), widths.filter(short), strict=True)
     }
 

@@ -13,6 +13,7 @@ from app.tables.content import Content, content_at, content_of
 from app.tables.formats import DecimalMark
 from app.tables.header import is_unnamed
 from app.tables.names import name_key, unique_names
+from app.tables.numbers import MARKS
 from app.tables.opening import open_source
 from app.tables.options import Layout, ReadOptions
 from app.tables.section import Section
@@ -87,6 +88,9 @@ def _open(
         kept = fits if keep is None else keep
         sources.append(source if kept else replace(source, body=None))
 
+    if options.decimal is None:
+        _check_marks([label for label, _ in contents], sources)
+
     files, notices = [], []
     sections: list[Section] = []
     names: list[str] = []
@@ -118,6 +122,21 @@ def _open(
         ),
         notices=notices,
     )
+
+
+def _check_marks(labels: list[str], sources: list[Source]) -> None:
+    """A column has one decimal mark, so 1.200 must not mean one thing here and another there."""
+    label_of = {
+        frozenset(source.marks or ({"."} if source.layout.delimiter == "," else ())): label
+        for label, source in zip(labels, sources, strict=True)
+    }
+    point, comma = (label_of.get(frozenset(mark)) for mark in MARKS)
+    if point and comma:
+        raise InvalidInputError(
+            "ambiguous_number",
+            f"{comma}This file has decimal commas, unlike {point.removesuffix(': ')}. "
+            "Save the files alike, or set decimal= if one mark holds for all.",
+        )
 
 
 def _sections(source: Source, file: int, kept: bool) -> list[Section]:

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -63,11 +64,15 @@ def read_text(content: Content, encoding: str, options: ReadOptions, max_bytes: 
     above = lines[: sum(record.lines for record in found[: header.first_data_row])]
     start = text_start(content) + len("".join(above).encode())
 
+    # Short cells take more room as numbers than as text.
+    growth = max(1, 8 * len(titles) * len(lines) / sum(map(len, lines)))
+
     def pieces(size: int) -> list[Piece]:
-        return [partial(parse, content, plan, *span) for span in cut(content, start, size, dialect)]
+        spans = cut(content, start, math.ceil(size / growth), dialect)
+        return [partial(parse, content, plan, *span) for span in spans]
 
     layout = Layout(format="csv", encoding=encoding, delimiter=delimiter)
-    return Source(layout, header, content.size, pieces, marks)
+    return Source(layout, header, int(growth * content.size), pieces, marks)
 
 
 def _first_lines(content: Content, options: ReadOptions) -> list[str]:

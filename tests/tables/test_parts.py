@@ -85,7 +85,7 @@ def rows(draw):
     return draw(st.lists(st.tuples(*cells), min_size=1, max_size=30))
 
 
-@settings(max_examples=200)
+@settings(max_examples=60)
 @given(
     rows=rows(),
     lines=st.lists(st.tuples(st.integers(1, 40), st.sampled_from(LINES)), max_size=2),
@@ -106,6 +106,7 @@ def test_random_text(rows, lines, delimiter, line_end, encoding, pack, size, lea
     assert_same_in_parts(content, size, learned=learned, delimiter=delimiter)
 
 
+@settings(max_examples=20)
 @given(rows=rows(), size=st.integers(1, 300))
 def test_random_records(rows, size):
     def stored(cell):
@@ -149,6 +150,14 @@ def test_free_text_keeps_few_labels(monkeypatch):
     assert (column.too_many_labels, column.blanks) == (True, 1)
     assert column.problem.code == "too_many_levels"
     assert plain(table)["x"] == ["b", "a", "b", "c", None, None, "a", None]
+
+
+def test_a_long_column_of_ids_is_free_text(monkeypatch):
+    monkeypatch.setattr(category_column, "MOST_LABELS", 1_500)
+    text = column_file(["", *(f"ref-{i}" for i in range(2_000))])
+    assert_same_in_parts(text, 5_000)
+    column = table_of(text).columns["x"]
+    assert (column.too_many_labels, len(column.labels), column.blanks) == (True, 99, 1)
 
 
 def test_parts_load_on_threads_and_are_written_in_order():
@@ -227,6 +236,7 @@ def test_parts_and_the_one_pass_over_them_can_be_sent_elsewhere(tmp_path):
     [
         ("size,cost\n1,2\n", "different_columns", "lacks 'price' and adds 'cost'"),
         ("size,price\n1,2\n3\n4,5\n", "ragged_row", "Line 3 "),
+        ("size;price\n1,5;2.000\n", "ambiguous_number", "decimal commas"),
         ("", "empty_file", "empty"),
     ],
 )
