@@ -74,7 +74,7 @@ def model_list(service: ServiceOf, page: Annotated[int, Query(ge=1, le=10**6)] =
     standing = Standing.of(service)
     pages = max(-(-len(service.registry.refresh().ids) // PAGE_SIZE), 1)
     page = min(page, pages)
-    summaries, _ = service.store.page(PAGE_SIZE, (page - 1) * PAGE_SIZE)
+    summaries = service.store.page(PAGE_SIZE, (page - 1) * PAGE_SIZE).models
     return render("models.html", summaries=summaries, page=page, pages=pages, standing=standing)
 
 
