@@ -1,5 +1,6 @@
 """Wire the application together. `uvicorn app.main:app` serves it."""
 
+import gc
 import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing
@@ -27,6 +28,9 @@ def create_app(settings: Settings) -> FastAPI:
         logging.getLogger("uvicorn.access").disabled = True
         with closing(Service(settings)) as service, closing(Runtime(service)) as runtime:
             access, metrics = Access(settings), Metrics(runtime.seat)
+            # What is loaded by now lives for ever, and need not be searched for garbage again.
+            gc.freeze()
+            gc.set_threshold(50_000)
             yield {"service": service, "runtime": runtime, "access": access, "metrics": metrics}
 
     app = FastAPIOffline(

@@ -8,6 +8,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Annotated, Any, BinaryIO, TypeVar
 
+import orjson
 from fastapi import Depends, Request
 from pydantic import BaseModel, ValidationError
 from starlette.datastructures import UploadFile
@@ -15,7 +16,7 @@ from starlette.exceptions import HTTPException
 from starlette.types import Message
 
 from app.api.problems import invalid_request
-from app.errors import InvalidInputError, TooLargeError
+from app.errors import InvalidInputError, TooLargeError, clip
 from app.service.background.runtime import Runtime
 from app.service.service import Service
 from app.training.file_options import FileOptions
@@ -61,7 +62,11 @@ def limited(request: Request, limit: int) -> Request:
 
 def parse_json(kind: type[Body], body: bytes) -> Body:
     try:
-        return kind.model_validate_json(body)
+        return kind.model_validate(orjson.loads(body))
+    except orjson.JSONDecodeError as error:
+        near = clip(body[max(error.pos - 30, 0) : error.pos + 10].decode(errors="replace"))
+        detail = f"The body is not JSON with finite numbers: {error.msg}, near {near}"
+        raise InvalidInputError("invalid_request", detail) from None
     except ValidationError as error:
         raise invalid_request(error.errors(include_input=False)) from None
 

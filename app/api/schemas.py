@@ -1,6 +1,6 @@
 """The shapes of requests and responses that belong to HTTP alone."""
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, SkipValidation, field_validator
 
 from app.errors import Notice
 from app.features.asking import Value
@@ -28,7 +28,15 @@ class QueryOptions(BaseModel):
 class Batch(QueryOptions):
     model_config = ConfigDict(json_schema_extra={"examples": [{"rows": [{"size": 3000}]}]})
 
-    rows: list[dict[str, Value]] = Field(max_length=MOST_BATCH_ROWS, fail_fast=True)
+    # Checking and copying each value here would take longer than pricing it.
+    rows: list[SkipValidation[dict[str, Value]]] = Field(max_length=MOST_BATCH_ROWS)
+
+    @field_validator("rows")
+    @classmethod
+    def _are_objects(cls, rows: list[object]) -> list[object]:
+        if set(map(type, rows)) - {dict}:
+            raise ValueError('each row must be an object, such as {"size": 3000}')
+        return rows
 
 
 class Interval(BaseModel):

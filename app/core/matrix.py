@@ -34,9 +34,9 @@ class Matrix:
         if not self.index.size:
             return product
         if weights.ndim == 1:
-            product += (self.value * weights[self.index]).sum(axis=0)
+            product += np.einsum("sn,sn->n", self.value, weights.take(self.index))
         elif self.index.size * weights.shape[1] <= GATHER_LIMIT:
-            product += (self.value.T[:, None] @ weights[self.index.T])[:, 0]
+            product += (self.value.T[:, None] @ weights.take(self.index.T, axis=0))[:, 0]
         else:
             product += self.slots @ weights
         return product

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
+from operator import itemgetter
 
 import numpy as np
 
@@ -65,19 +66,20 @@ class Asker:
         """A row per record. A missing key is left out; null is a blank."""
         question = Question(self._nothing_known(len(records)))
         given = np.zeros((len(self._positions), len(records)), bool)
-        for name in dict.fromkeys(chain.from_iterable(records)):
+        for name, values, where in _columns(records):
             at = self._position(name)
             if at is None:
                 continue
-            try:
-                values, where = [record[name] for record in records], np.arange(len(records))
-            except KeyError:
-                where = np.flatnonzero([name in record for record in records])
-                values = [record[name] for record in records if name in record]
             if given[at, where].any():
                 raise _given_twice(self._design.features[at].name)
             given[at, where] = True
-            self._read_values(question, at, values, where)
+            try:
+                self._read_values(question, at, values, where)
+            except TypeError:
+                # Checking every value's type first would cost as much as reading them.
+                row = next(i for i, each in enumerate(values) if isinstance(each, list | dict))
+                error = _unreadable(name, values[row], "give one number or text")
+                question.unreadable.setdefault(int(where[row]), error)
         return question
 
     def from_table(self, table: Table) -> Iterator[tuple[Chunk, Question]]:
@@ -115,7 +117,9 @@ class Asker:
             np.full((self._design.code_count, count), NO_LEVEL, np.int32),
         )
 
-    def _read_values(self, question: Question, at: int, values: list[Value], where: Ints) -> None:
+    def _read_values(
+        self, question: Question, at: int, values: Sequence[Value], where: Ints
+    ) -> None:
         measures = self._design.measures
         if at < len(measures):
             question.rows.measures[at, where], reasons = read_values(values, measures[at].format)
@@ -124,9 +128,9 @@ class Asker:
                 question.unreadable.setdefault(int(where[row]), error)
             return
         # The type is part of the key because True == 1.
-        distinct: dict[tuple[type, Value], int] = {}
-        picks = [distinct.setdefault((type(value), value), len(distinct)) for value in values]
-        labels = [value for _, value in distinct]
+        typed = list(zip(map(type, values), values, strict=True))
+        distinct = {each: pick for pick, each in enumerate(dict.fromkeys(typed))}
+        picks, labels = list(map(distinct.__getitem__, typed)), [value for _, value in distinct]
         self._set_levels(question, at - len(measures), labels, np.array(picks), where)
 
     def _set_levels(
@@ -145,6 +149,21 @@ class Asker:
             hit = np.isin(picks, list(unseen))
             for row, pick in zip(where[hit].tolist(), picks[hit].tolist(), strict=True):
                 question.notices.setdefault(row, []).append(unseen[pick])
+
+
+def _columns(records: Sequence[Mapping[str, Value]]) -> Iterator[tuple[str, Sequence[Value], Ints]]:
+    """Each key, with its values and the rows that have it."""
+    if len(set(map(len, records))) == 1:
+        try:
+            columns = {name: list(map(itemgetter(name), records)) for name in records[0]}
+        except KeyError:
+            pass
+        else:
+            yield from ((name, columns[name], np.arange(len(records))) for name in columns)
+            return
+    for name in dict.fromkeys(chain.from_iterable(records)):
+        where = np.flatnonzero([name in record for record in records])
+        yield name, [record[name] for record in records if name in record], where
 
 
 def _unseen(category: Category, value: Value) -> Notice:

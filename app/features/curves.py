@@ -29,7 +29,7 @@ class Scores:
         ]
 
     def encode(self, filled: Floats) -> Floats:
-        values = np.minimum(np.maximum(filled[self._sources], self._low), self._high)
+        values = np.minimum(np.maximum(filled.take(self._sources, axis=0), self._low), self._high)
         for warp, at in self._warps:
             values[at] = warp(values[at])
         return (values - self._mean) / self._sd
@@ -57,8 +57,12 @@ class Curves:
         ]
 
     def encode(self, filled: Floats, scores: Floats) -> list[Floats]:
-        ramps = filled[self._sources]
+        ramps = filled.take(self._sources, axis=0)
         ramps -= self._starts
         ramps /= self._lengths
         np.minimum(np.maximum(ramps, 0, out=ramps), 1, out=ramps)
-        return [scores[: self._straight], ramps, scores[self._first] * scores[self._second]]
+        return [
+            scores[: self._straight],
+            ramps,
+            scores.take(self._first, axis=0) * scores.take(self._second, axis=0),
+        ]

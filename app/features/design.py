@@ -86,7 +86,7 @@ class Design:
         Time stands still after that day, because the past says little about the trend to come.
         """
         present = np.isfinite(rows.measures)
-        if present.all() and not self.dates:
+        if np.count_nonzero(present) == present.size and not self.dates:
             return rows.measures
         filled = np.where(present, rows.measures, self._means)
         days = filled[len(self.numbers) :]

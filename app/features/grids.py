@@ -17,7 +17,7 @@ from app.features.curves import Scores
 from app.features.kinds import LEADING_WORDS, Category, Date, Number, code_lines, spell
 from app.features.rows import Rows
 from app.features.shapes import Grid, KnotAxis, LevelAxis
-from app.features.terms import Term
+from app.features.terms import Term, per_feature
 
 YEAR = 365.2425
 MOST_CELLS = 1 << 22
@@ -29,6 +29,35 @@ class Placed(NamedTuple):
 
     corners: Sequence[int]
     names: Sequence[str]
+
+
+class Ruler:
+    """Knot axes laid end to end, so that one interpolation places a row on all of them."""
+
+    def __init__(self, axes: Sequence[KnotAxis], sources: Sequence[int]) -> None:
+        self.sources = np.array(sources, dtype=np.intp)
+        self._yearly = np.flatnonzero([axis.day_of_year for axis in axes])
+        self._low, self._high = (per_feature([axis.knots[end] for axis in axes]) for end in (0, -1))
+        self._length, self._start = self._high - self._low, per_feature(range(0, 2 * len(axes), 2))
+        self._last_cell = per_feature([len(axis.knots) - 2 for axis in axes])
+        marks = [
+            (np.array(axis.knots) - low) / length + start
+            for axis, low, length, start in zip(
+                axes, self._low, self._length, self._start, strict=True
+            )
+        ]
+        self._marks = np.concatenate([[-1.0], *marks])
+        self._steps = np.concatenate([[0.0], *(np.arange(len(each)) for each in marks)])
+
+    def read(self, filled: Floats) -> tuple[Ints, Floats]:
+        """On each axis, the knot below each value, and how far the value is towards the next."""
+        values = filled.take(self.sources, axis=0)
+        if len(self._yearly):
+            values[self._yearly] %= YEAR
+        values = (np.minimum(np.maximum(values, self._low), self._high) - self._low) / self._length
+        position = np.interp(values + self._start, self._marks, self._steps)
+        lower = np.minimum(np.floor(position), self._last_cell)
+        return lower.astype(np.int32), position - lower
 
 
 class Grids:
@@ -47,12 +76,7 @@ class Grids:
         }
         knot_axes = dict.fromkeys(a for g in grids for a in g.axes if isinstance(a, KnotAxis))
         self._knot_axes = {axis: at for at, axis in enumerate(knot_axes)}
-        self._knots = [
-            (self._measures[a.feature][0], np.array(a.knots), np.arange(len(a.knots), dtype=float))
-            for a in knot_axes
-        ]
-        self._sources = np.array([source for source, _, _ in self._knots], dtype=np.intp)
-        self._last_cells = np.array([len(a.knots) - 2 for a in knot_axes], np.int32).reshape(-1, 1)
+        self._ruler = Ruler(list(knot_axes), [self._measures[a.feature][0] for a in knot_axes])
         # Corners in order: a neutral one, the lines of codes, lower knots, upper knots, scores.
         self._first_knot = 1 + sum(category.width for category in categories)
         first_score = self._first_knot + 2 * len(knot_axes)
@@ -86,32 +110,26 @@ class Grids:
     def encode(self, rows: Rows, filled: Floats, scores: Floats) -> tuple[Ints, Floats]:
         """The term and the value in each slot."""
         cells, value = self.locate(rows, filled, scores)
-        terms = self._table[cells]
+        terms = self._table.take(cells)
         value *= terms >= 0
         return np.maximum(terms, 0, out=terms), value
 
     def locate(self, rows: Rows, filled: Floats, scores: Floats) -> tuple[Ints, Floats]:
         """The cell in each slot, counting on through the grids, and its weight."""
-        position = np.empty((len(self._knots), len(rows)))
-        for axis, (at, (source, knots, steps)) in zip(
-            self._knot_axes, enumerate(self._knots), strict=True
-        ):
-            values = filled[source] % YEAR if axis.day_of_year else filled[source]
-            position[at] = np.interp(values, knots, steps)
-        lower = np.minimum(position.astype(np.int32), self._last_cells)
-        present = np.isfinite(rows.measures[self._sources])
-        upper_share = (position - lower) * present
+        lower, upper_share = self._ruler.read(filled)
+        present = np.isfinite(rows.measures.take(self._ruler.sources, axis=0))
+        upper_share *= present
 
         neutral = np.zeros((1, len(rows)), np.int32)
         cell = np.concatenate([neutral, np.maximum(rows.codes, 0), lower, lower + 1])
         weight = np.concatenate(
             [neutral + 1.0, rows.codes >= 0, present - upper_share, upper_share, scores]
         )
-        cells = cell[self._first] * self._stride
-        cells += cell[self._second]
+        cells = cell.take(self._first, axis=0) * self._stride
+        cells += cell.take(self._second, axis=0)
         cells += self._start
-        value = weight[self._first] * weight[self._second]
-        value *= weight[self._times]
+        value = weight.take(self._first, axis=0) * weight.take(self._second, axis=0)
+        value *= weight.take(self._times, axis=0)
         return cells, value
 
     def _place(self, axis: LevelAxis | KnotAxis) -> Placed:

@@ -22,7 +22,7 @@ class Estimator:
         self._known = known
         self._student = line.least_squares and not line.error_quantiles
         self.theta, self.added_variance = np.array(line.theta), 0.0
-        self._root: Floats = np.empty((len(self.theta), 0))
+        root: Floats = np.empty((len(self.theta), 0))
         terms = line.design.terms_made_from(known)
         if self._student or not terms.all():
             reduced = reduce_to(
@@ -34,25 +34,35 @@ class Estimator:
                 with_root=self._student,
             )
             self.theta, self.added_variance = reduced.theta, reduced.added_variance
-            self._root = reduced.root
-        self._freedom = line.rows - self._root.shape[1]
-        self._last_width = (0.0, 0.0)
+            root = reduced.root
+        self._freedom = line.rows - root.shape[1]
+        # One product then gives the estimate, the leverage's parts, and a 1.
+        columns = np.column_stack([self.theta, root, np.arange(len(root)) == 0])
+        columns = columns if self._student else columns[:, :1].copy()
+        self._offsets, self._weights = columns[0], columns[1:]
+        self._last_width: tuple[float, Floats] = 0.0, np.empty(0)
+        self.mean_over_median = line.smearing * np.exp(self.added_variance / 2)
         self.notices = tuple(self._cautions())
 
     @property
     def footprint(self) -> int:
-        return self._root.nbytes + 4 * self.theta.nbytes + 1024
+        return self._weights.nbytes + 4 * self.theta.nbytes + 1024
 
-    def estimate(self, matrix: Matrix) -> Floats:
-        return matrix.times(self.theta[1:]) + self.theta[0]
-
-    def half_widths(self, matrix: Matrix, level: float) -> Floats | float:
-        """Half the interval of each row: NaN if the fit left nothing to measure errors by."""
-        last_level, width = self._last_width
+    def bounds(self, matrix: Matrix, level: float) -> Floats:
+        """Estimates, lower ends and upper ends (3 × rows); ends are NaN with no interval."""
+        last_level, signed_width = self._last_width
         if level != last_level:
             width = self._base_width(level)
-            self._last_width = level, width
-        return width * self._stretch(matrix) if self._student else width
+            signed_width = np.array([[0.0], [-width], [width]])
+            self._last_width = level, signed_width
+        products = matrix.times(self._weights)
+        products += self._offsets
+        if not self._student:
+            return products[:, 0] + signed_width
+        # The other columns' squares sum to 1 + leverage: rows far from the data are less certain.
+        whitened = products[:, 1:]
+        stretch = np.sqrt(np.vecdot(whitened, whitened))
+        return products[:, 0] + signed_width * stretch
 
     def contributions(self, matrix: Matrix) -> Floats:
         """What each feature adds to the `baseline` (rows × features)."""
@@ -94,12 +104,6 @@ class Estimator:
     @property
     def _has_interval(self) -> bool:
         return bool(self._line.error_quantiles) or (self._student and self._freedom > 0)
-
-    def _stretch(self, matrix: Matrix) -> Floats:
-        """√(1 + leverage): rows far from the training data are less certain."""
-        whitened = matrix.times(self._root[1:])
-        whitened += self._root[0]
-        return np.sqrt(1 + np.vecdot(whitened, whitened))
 
     def _cautions(self) -> list[Notice]:
         features = self._line.design.features

@@ -32,22 +32,31 @@ class WouldBlockError(Exception):
 
 @dataclass(slots=True)
 class Prices:
-    """Per row: the line's own `estimate` and its interval, in the target's units.
+    """`bounds` (3 × rows) are the line's own estimates, then their intervals' lower and upper ends.
 
-    A row in `refusals` has no price to serve. `mean` is there for log models; `baseline` and
-    `contributions` (rows × features) if asked for.
+    A row in `refusals` has no price to serve. `mean` is there for log models; `parts`
+    (rows × features + 1), each feature's contribution and last the baseline, if asked for.
     """
 
-    estimate: Floats
-    lower: Floats
-    upper: Floats
+    bounds: Floats
     mean: Floats | None
-    baseline: Floats
-    contributions: Floats | None
+    parts: Floats | None
     known: Mask
     days: Floats | None
     notices: list[tuple[Notice, ...]]
     refusals: dict[int, InvalidInputError]
+
+    @property
+    def estimate(self) -> Floats:
+        return self.bounds[0]
+
+    @property
+    def lower(self) -> Floats:
+        return self.bounds[1]
+
+    @property
+    def upper(self) -> Floats:
+        return self.bounds[2]
 
 
 class Pricer:
@@ -61,6 +70,7 @@ class Pricer:
         self._usual_high = per_feature([measure.usual[1] for measure in design.measures])
         self._level_lines = np.array([lines.start for lines in design.code_lines], dtype=np.intp)
         self._most_patterns = int(np.clip(PATTERN_WORK / len(line.theta) ** 3, 64, 20_000))
+        self._floor = -np.inf if line.allow_negative else 0.0
         self._run = max(RUN_CELLS // len(line.theta), 256)
         self._last_days = per_feature([date.highest for date in design.dates])
 
@@ -68,46 +78,41 @@ class Pricer:
     def price(
         self, question: Question, level: float, *, explain: bool = False, may_block: bool = True
     ) -> Prices:
+        # One row costs what its array operations cost to start, so they are few, and each
+        # check counts its hits before anything looks for them.
         rows, count = question.rows, len(question.rows)
         refusals = dict(question.unreadable)
         known, days = self._settle(rows, refusals)
         notices: list[tuple[Notice, ...]] = [()] * count
-        estimate, half, added, baseline = np.zeros((4, count))
-        contributions = np.empty((count, len(known))) if explain else None
+        bounds = np.empty((3, count))
+        uplift = np.empty(count) if self._line.log_target else None
+        parts = np.empty((count, len(known) + 1)) if explain else None
 
         for pattern, at in _patterns(known, self._run, self._most_patterns):
             estimator = self._estimator(pattern, may_block)
             matrix = self._design.encode(rows.take(at) if count > 1 else rows)
-            estimate[at] = estimator.estimate(matrix)
-            half[at] = estimator.half_widths(matrix, level)
-            added[at] = estimator.added_variance
-            if contributions is not None:
-                baseline[at], contributions[at] = (
-                    estimator.baseline,
-                    estimator.contributions(matrix),
-                )
-            if isinstance(at, slice):
-                notices[at] = [estimator.notices] * (at.stop - at.start)
-            elif estimator.notices:
-                for row in at.tolist():
+            bounds[:, at] = estimator.bounds(matrix, level)
+            if uplift is not None:
+                uplift[at] = estimator.mean_over_median
+            if parts is not None:
+                parts[at, :-1], parts[at, -1] = estimator.contributions(matrix), estimator.baseline
+            if estimator.notices:
+                for row in range(at.start, at.stop) if isinstance(at, slice) else at.tolist():
                     notices[row] = estimator.notices
         for row, noticed in question.notices.items():
             notices[row] += tuple(noticed)
         self._warn_of_range(rows, notices)
 
-        lower, upper, mean = estimate - half, estimate + half, None
         if self._line.log_target:
-            if contributions is not None:
+            if parts is not None:
                 # Each feature gets the share of the price's rise that it has of the log's.
-                contributions *= (np.exp(baseline) * exprel(estimate - baseline))[:, None]
-            estimate, lower, upper, baseline = np.exp((estimate, lower, upper, baseline))
-            mean = estimate * self._line.smearing * np.exp(added / 2)
-        elif not self._line.allow_negative:
-            np.maximum(lower, 0, out=lower)
-        self._refuse_unservable(estimate, upper, refusals)
-        return Prices(
-            estimate, lower, upper, mean, baseline, contributions, known, days, notices, refusals
-        )
+                rise, parts[:, -1] = bounds[0] - parts[:, -1], np.exp(parts[:, -1])
+                parts[:, :-1] *= (parts[:, -1] * exprel(rise))[:, None]
+            np.exp(bounds, out=bounds)
+        if np.count_nonzero(np.isfinite(bounds) & (bounds >= self._floor)) < bounds.size:
+            self._keep_servable(bounds, refusals)
+        mean = None if uplift is None else bounds[0] * uplift
+        return Prices(bounds, mean, parts, known, days, notices, refusals)
 
     def _settle(
         self, rows: Rows, refusals: dict[int, InvalidInputError]
@@ -118,7 +123,7 @@ class Pricer:
         if self._design.categories:
             known = np.concatenate([known, rows.codes[self._level_lines] != NO_LEVEL])
         dates = slice(len(self._design.numbers), len(measures))
-        if not known.all():
+        if np.count_nonzero(known) < known.size:
             known[: len(measures)] |= np.isnan(measures) & self._has_blanks
             for row in np.flatnonzero(~known.any(axis=0)).tolist():
                 refusals.setdefault(row, self._nothing_known())
@@ -141,8 +146,10 @@ class Pricer:
 
     def _warn_of_range(self, rows: Rows, notices: list[tuple[Notice, ...]]) -> None:
         values = rows.measures
-        unusual = (values < self._usual_low) | ((values > self._usual_high) & (values != LEFT_OUT))
-        features, where = unusual.nonzero()
+        unusual = (values < self._usual_low) | (values > self._usual_high)
+        if not np.count_nonzero(unusual):
+            return
+        features, where = (unusual & (values != LEFT_OUT)).nonzero()
         for at, row in zip(features.tolist(), where.tolist(), strict=True):
             measure, value = self._design.measures[at], values[at, row]
             if measure.type == "date" and value > measure.highest:
@@ -158,12 +165,12 @@ class Pricer:
                 )
             notices[row] += (Notice("outside_range", message),)
 
-    def _refuse_unservable(
-        self, estimate: Floats, upper: Floats, refusals: dict[int, InvalidInputError]
-    ) -> None:
-        floor = -np.inf if self._line.allow_negative else 0.0
-        servable = (estimate >= floor) & (np.fmax(np.abs(estimate), upper) < np.inf)
-        for row in (~servable).nonzero()[0].tolist():
+    def _keep_servable(self, bounds: Floats, refusals: dict[int, InvalidInputError]) -> None:
+        """Stop intervals at the floor, and refuse the rows that fall below it or overflow."""
+        estimate, floor = bounds[0], self._floor
+        servable = (estimate >= floor) & ~np.isinf(bounds).any(axis=0)
+        np.maximum(bounds[1], floor, out=bounds[1])
+        for row in np.flatnonzero(~servable).tolist():
             if -np.inf < estimate[row] < floor:
                 error = InvalidInputError(
                     "negative_price",

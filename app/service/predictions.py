@@ -1,6 +1,7 @@
 """Answer a query or a batch of records, as plain data ready to be sent as JSON."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import compress
 from typing import Any
 
 from app.errors import InvalidInputError, Notice
@@ -50,7 +51,7 @@ def predict_many(
 
 
 def _answers(choice: Choice, prices: Prices, level: float) -> list[Answer]:
-    columns = (prices.estimate.tolist(), prices.lower.tolist(), prices.upper.tolist())
+    columns = prices.bounds.tolist()
     answers: list[Answer] = [
         {
             "prediction": estimate,
@@ -67,12 +68,11 @@ def _answers(choice: Choice, prices: Prices, level: float) -> list[Answer]:
     if prices.days is not None:
         for answer, day in zip(answers, prices.days.tolist(), strict=True):
             answer["as_of"] = iso_date(day) if day == day else None
-    if prices.contributions is not None:
+    if prices.parts is not None:
         names = [feature.name for feature in choice.model.line.design.features]
-        parts = (prices.baseline.tolist(), prices.contributions.tolist(), prices.known.T.tolist())
-        for answer, baseline, amounts, known in zip(answers, *parts, strict=True):
-            given = zip(names, amounts, known, strict=True)
-            contributions = {name: amount for name, amount, is_known in given if is_known}
+        explained = zip(answers, prices.parts.tolist(), prices.known.T.tolist(), strict=True)
+        for answer, (*amounts, baseline), known in explained:
+            contributions = dict(compress(zip(names, amounts, strict=True), known))
             answer["explanation"] = {"baseline": baseline, "contributions": contributions}
     for row, error in prices.refusals.items():
         reasons = (Notice(error.code, error.detail), *answers[row]["warnings"])

@@ -70,10 +70,14 @@ def test_bad_queries_are_refused_with_the_cause(api, model, query, code, says):
 @pytest.mark.parametrize(
     ("rows", "says"),
     [
-        ('[{"size": 1}, {"size": NaN}]', "rows[1]"),
+        ('[{"size": 1}, {"size": NaN}]', '"size": NaN'),
+        ('[{"size": 1}, {"size": "nan"}]', "rows[1]"),
+        ('[{"city": {"a": 1}}]', "one number or text"),
+        ("[3]", "object"),
+        pytest.param("[" * 5000 + "]" * 5000, "JSON", id="nested"),
         ('[{"size": 1e999}]', "size"),
         ('[{"size": true}]', "size"),
-        ('[{"size": [1]}]', "rows.0.size"),
+        ('[{"size": [1]}]', "one number or text"),
         ('[{"sise": 1}]', "'size'"),
         ("[{}]", "No feature"),
         ("[", "JSON"),

@@ -1,5 +1,6 @@
 """The child's side: run each task that arrives, until the parent is gone."""
 
+import gc
 import os
 import resource
 import signal
@@ -54,6 +55,7 @@ if __name__ == "__main__":
     Thread(target=_exit_with_parent, daemon=True).start()
     import app.service.tasks  # noqa: F401 - loaded before the first task is waited for
 
+    gc.freeze()
     if memory := int(sys.argv[2]):
         resource.setrlimit(resource.RLIMIT_DATA, (memory, memory))
     with suppress(EOFError, ConnectionError):
