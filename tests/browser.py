@@ -1,7 +1,7 @@
 """A real browser that fails a test on any console error or outside request."""
 
 import shutil
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -13,25 +13,33 @@ expect.set_options(timeout=60_000)
 
 
 @contextmanager
-def open_page(server, **context):
+def open_browser():
     chromium = shutil.which("chromium") or shutil.which("chromium-browser")
     if not chromium:
         pytest.skip("no chromium on the PATH, so the browser tests did not run")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium, args=QUIET)
+        yield browser
+        browser.close()
+
+
+@contextmanager
+def open_page(server, browser=None, **context):
+    """A page with storage of its own; in a new browser, unless one is given."""
     faults = []
 
     def refuse(route):
         faults.append(f"outside request: {route.request.url}")
         route.abort()
 
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=QUIET)
-        page = browser.new_page(base_url=server.url, **context)
+    with nullcontext(browser) if browser else open_browser() as running:
+        page = running.new_page(base_url=server.url, **context)
         page.route(lambda url: not url.startswith(server.url), refuse)
         page.on("pageerror", lambda error: faults.append(str(error)))
         page.on("console", lambda line: line.type == "error" and faults.append(line.text))
         page.faults = faults
         yield page
-        browser.close()
+        page.close()
     assert faults == []
 
 

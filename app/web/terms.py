@@ -11,11 +11,11 @@ MOST_ROWS = 250
 
 
 class Terms(NamedTuple):
-    """`rows` hold the intercept and then the weightiest terms, of the `total`."""
+    """`rows` start with the intercept. `unwritten` counts the weights that `equation` omits."""
 
     rows: list[Coefficient]
-    total: int
     equation: list[Coefficient]
+    unwritten: int
     has_inference: bool
 
 
@@ -23,9 +23,10 @@ def leading_terms(model: Model) -> Terms:
     table = coefficient_table(model.line, model.moments, LEVEL)
     first = int(model.line.fit_intercept)
     weights = sorted(table[first:], key=lambda term: -(term.importance or 0))
+    nonzero = [term for term in weights if term.estimate]
     return Terms(
         rows=table[:first] + weights[:MOST_ROWS],
-        total=len(weights),
-        equation=weights[:IN_EQUATION],
+        equation=nonzero[:IN_EQUATION],
+        unwritten=len(nonzero[IN_EQUATION:]),
         has_inference=any(term.std_error is not None for term in table),
     )

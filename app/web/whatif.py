@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 from urllib.parse import quote, urlencode
 
+import numpy as np
+
 from app.api.query import RESERVED, Pairs
 from app.errors import InvalidInputError, clip
 from app.features.kinds import Category, Date, Feature, iso_date
@@ -39,9 +41,13 @@ class Quote:
 
 
 def fields(model: Model) -> list[Field]:
-    """The strongest feature first."""
-    features = {feature.name: feature for feature in model.line.features}
-    return [_field(features[effect.feature]) for effect in model.effects]
+    """Those that tell most about the price first, by their effect's covariance with it.
+
+    Sorting by the size of the effect would lead with pairs of features that cancel out.
+    """
+    design, weights = model.line.design, np.array(model.line.theta[1:])
+    telling = np.abs(design.shares.T @ (weights * (model.cross @ weights)))
+    return [_field(design.features[at]) for at in np.argsort(-telling, kind="stable")]
 
 
 def _field(feature: Feature) -> Field:
@@ -65,8 +71,10 @@ def ask(model: Model, pairs: Pairs) -> Quote:
     try:
         answer = predict_one(Choice(model, ()), given.items(), USUAL_LEVEL, explain=True)
     except InvalidInputError as error:
-        blamed = (name for name in given if error.detail.startswith(f"{name}={clip(given[name])}:"))
-        return Quote(given, problem=error.detail, at_fault=next(blamed, ""))
+        for name, value in given.items():
+            if error.detail.startswith(blame := f"{name}={clip(value)}: "):
+                return Quote(given, problem=error.detail.removeprefix(blame), at_fault=name)
+        return Quote(given, problem=error.detail)
     return Quote(given, answer, waterfall(**answer["explanation"]))
 
 

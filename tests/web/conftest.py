@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from tests.browser import open_page
+from tests.browser import open_browser, open_page
 from tests.servers import Server
 
 
@@ -24,7 +24,13 @@ def store(own_server):
     return api
 
 
+@pytest.fixture(scope="module")
+def browser():
+    with open_browser() as running:
+        yield running
+
+
 @pytest.fixture
-def page(own_server, store):
-    with open_page(own_server) as opened:
+def page(browser, own_server, store):
+    with open_page(own_server, browser) as opened:
         yield opened

@@ -31,7 +31,7 @@ def test_what_if_and_pricing_a_file(page, store, tmp_path):
     model = store.train(houses())
     page.goto(f"/#/models/{model['id']}")
     field(page, "size").fill("big")
-    expect(error_beside(field(page, "size"))).to_contain_text("size=big")
+    expect(error_beside(field(page, "size"))).to_have_text("'big' is not a number.")
     field(page, "size").fill("2,500")
     field(page, "city").select_option("Côte")
     answer = store.ask(model, size=2500, city="Côte", explain=True)

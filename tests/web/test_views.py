@@ -71,6 +71,15 @@ def test_the_form_has_every_option(store):
     assert names | WITH_OWN_CONTROLS == set(TrainOptions.model_fields)
 
 
+def test_fields_that_cancel_out_do_not_lead_the_form(store):
+    a = houses(seed=1)["size"]
+    table = houses().with_columns(a=a, b=a + pl.col("age") * 2)
+    model = store.train(table, features="a,b,size")
+    assert store.read(model, "effects")["effects"][-1]["feature"] == "size"
+    html = view(store, f"models/{model['id']}")
+    assert re.findall(r'data-feature="(\w+)"', html)[0] == "size"
+
+
 def test_the_list_is_paged(store):
     ids = [store.train(LINE)["id"] for _ in range(PAGE_SIZE + 1)]
     pages = [view(store, "models", page=page) for page in (1, 2)]

@@ -57,7 +57,7 @@ def _contours(bowl: Bowl, path: list[list[float]], feature: str) -> Plot:
     route = "Descent went from the hollow dot to" if len(path) > 1 else "This model is"
     plot = Plot(
         "The cost of every line",
-        f"Lines on one ring fit equally well, and the best is at the centre. {route} the solid dot.",
+        f"Lines on one ring fit equally well; the best is at the centre. {route} the solid dot.",
         axes.linear("Intercept", np.append(intercepts, ring_intercepts[3])),
         axes.linear(f"Weight of {feature}", np.append(slopes, ring_slopes[3])),
     )

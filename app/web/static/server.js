@@ -39,8 +39,10 @@ export async function request(path, options = {}) {
   if (response.ok) return response;
   const problem = await response.json().catch(() => ({}));
   const detail = problem.detail ?? `The server answered ${response.status}.`;
-  if (response.status === 401 && (await askForKey({ about: detail, refused: hasKey() }))) {
-    return request(path, options);
+  if (response.status === 401) {
+    // The page sends the header itself; what helps is the rest, which says where the key is.
+    const about = detail.replace(/^Send the API key as '.*?'\. /, "");
+    if (await askForKey({ about, refused: hasKey() })) return request(path, options);
   }
   const advice = problem.code === "read_only_key" ? " Give another under “Key”, at the top." : "";
   throw new Error(detail + advice);
