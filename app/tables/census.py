@@ -129,8 +129,7 @@ class Census:
         taken = {suspect.cell.place for suspect in suspects}
         others = [line for line in lines if line.cell("").place not in taken]
         last = None if end in taken else unlabelled(others)
-        with np.errstate(all="ignore"):
-            return confirm(suspects, last, sections, mapper) if suspects or last else []
+        return confirm(suspects, last, sections, mapper) if suspects or last else []
 
     def _label(self, section: int) -> str:
         return self.sheet.files[self.sheet.sections[section].file].label

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from app.tables.cells import Body, Cells
-from app.tables.content import Content
+from app.tables.content import BLOCK_BYTES, Content
 from app.tables.dialect import Dialect
 from app.tables.guess import Guess
 from app.tables.numbers import is_number
@@ -38,7 +38,8 @@ def parse(content: Content, plan: Plan, start: int, end: int) -> Body:
     data = content.read(start, end)
     width = len(plan.guesses)
     if content.size * width > plan.max_bytes:  # otherwise there cannot be too many lines
-        lines = np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n"))
+        blocks = np.array_split(np.frombuffer(data, np.uint8), len(data) // BLOCK_BYTES + 1)
+        lines = sum(np.count_nonzero(block == ord("\n")) for block in blocks)
         check_size(int(lines), width, plan.max_bytes, len(data) / content.size)
     if data and not plan.irregular and not data.startswith(_MISLEADING):
         with suppress(pl.exceptions.PolarsError):

@@ -77,6 +77,7 @@ def unlabelled(lines: list[Line]) -> Suspect | None:
     return Suspect(last.cell("".join(texts)), columns, 3 if gaps and not texts else 5)
 
 
+@np.errstate(all="ignore")
 def confirm(
     suspects: list[Suspect], last: Suspect | None, sections: list[Section], mapper: Mapper
 ) -> list[Cell]:
@@ -121,6 +122,7 @@ def confirm(
     return totals
 
 
+@np.errstate(all="ignore")
 def _add_up(
     columns: list[int], starts: dict[int, list[int]], section: Section
 ) -> tuple[Floats, Floats, Floats]:

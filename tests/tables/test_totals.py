@@ -53,6 +53,7 @@ def test_a_label_among_amounts():
         "size,price\n1,10\n2,20\n3,30\n",
         "size,price\n1,10\n2,20\n3,30\n6,60\n",
         HEADER + AUSTIN + WACO + "Waco,290,999\n",
+        HEADER + "Austin,1e308,1\n" * 2 + "Total Wine,75,130\n" + WACO,
         HEADER + AUSTIN + "Total Wine,75,130\n" + WACO,
         "brand,price\nShell,2\nEsso,2\nTotal,4\nShell,3\nTotal,5\nEsso,1\nTotal,2\n",
     ],
