@@ -17,7 +17,9 @@ from app.api.problems import problem
 from app.logs import log
 from app.settings import Settings
 
-PUBLIC = re.compile(r"/(?:health|ready|docs|openapi\.json|example\.csv|static/.*|docs-assets/.*)?")
+PUBLIC = re.compile(
+    r"/?|/(?:health|ready|docs|openapi\.json|example\.csv|static/.*|docs-assets/.*)"
+)
 READING_POSTS = re.compile(r"/(?:predict|predict/file|models/[^/]+/evaluate)")
 FORWARDING = frozenset(
     b"forwarded via x-forwarded-for x-forwarded-host x-forwarded-proto x-forwarded-port "

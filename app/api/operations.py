@@ -6,7 +6,7 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
 from app import __version__
 from app.api.bodies import ServiceOf
-from app.service.example import example_table
+from app.service.example import example_csv
 
 router = APIRouter(tags=["Service"])
 
@@ -38,4 +38,4 @@ def metrics(request: Request) -> Response:
 def example() -> Response:
     """A synthetic table of house sales to try things on. No row is a real sale."""
     headers = {"Content-Disposition": 'attachment; filename="synthetic_houses.csv"'}
-    return Response(example_table().read(), headers=headers, media_type="text/csv")
+    return Response(example_csv(), headers=headers, media_type="text/csv")

@@ -43,8 +43,7 @@ def _root(request: Request) -> str:
 
 
 def _schema(name: str, model: Model) -> dict[str, Any]:
-    by_name = {feature.name: feature for feature in model.line.features}
-    features = {each.name: _typed(by_name[each.name]) for each in model.summary.features}
+    features = {feature.name: _typed(feature) for feature in model.line.features}
     kinds = [(kind, "validation") for kind in (Batch, Prediction, Predictions)]
     schemas = models_json_schema(kinds, ref_template=REFERENCE)[1]["$defs"]  # type: ignore[arg-type]
     nullable = {key: {"anyOf": [typed, {"type": "null"}]} for key, typed in features.items()}

@@ -34,14 +34,17 @@ def train(
     """Fit a model to past sales, and store it."""
     from app.cli import printing
     from app.service.cluster import on_cluster
+    from app.service.example import is_example
     from app.tables import open_files
     from app.training.train import train
 
     with opened_service() as service, progress_bar("opening"), ExitStack() as stack:
         if cluster:
             stack.enter_context(on_cluster(cluster))
-        sheet = open_files(_paths(files), options, max_bytes=None, keep=False if cluster else None)
-        model = service.keep(train(sheet, options), options.alias)
+        paths = _paths(files)
+        synthetic = is_example(stack.enter_context(paths[0].open("rb")))
+        sheet = open_files(paths, options, max_bytes=None, keep=False if cluster else None)
+        model = service.keep(train(sheet, options, synthetic=synthetic), options.alias)
     printing.show(model.summary, printing.model, as_json)
 
 

@@ -1,6 +1,6 @@
 """The design: which terms a set of features makes, and their values for any rows."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
@@ -97,14 +97,9 @@ class Design:
         """Theta (1 + terms × any) as it applies to the values in the file."""
         return self._powers.uncentre(theta)
 
-    def without(self, names: Collection[str]) -> tuple["Design", Mask]:
-        """The design less some features, and which of these terms it keeps."""
-        if not names:
-            return self, np.ones(len(self.terms), bool)
-        staying = np.array([feature.name not in names for feature in self.features])
-        features = [feature for feature in self.features if feature.name not in names]
-        shapes = self.shapes and self.shapes.without(names)
-        return Design(features, self.degree, shapes), self.terms_made_from(staying)
+    def features_in(self, terms: Mask) -> Mask:
+        """The features that any of these terms is made from."""
+        return self.shares.T @ terms > 0
 
     def terms_made_from(self, features: Mask) -> Mask:
         """The terms that need no feature but these."""

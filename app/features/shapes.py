@@ -1,6 +1,5 @@
 """What the automatic search learned about the shape of a design, as data."""
 
-from collections.abc import Collection
 from itertools import pairwise
 from typing import Annotated, Literal
 
@@ -79,18 +78,6 @@ class Shapes(Frozen):
             curves=self.curves if "curves" in parts else (),
             products=self.products if "products" in parts else (),
             grids=tuple(grid for grid in self.grids if grid.part in parts),
-        )
-
-    def without(self, names: Collection[str]) -> "Shapes":
-        def stays(*features: str | None) -> bool:
-            return not any(feature in names for feature in features)
-
-        return Shapes(
-            scores=tuple(score for score in self.scores if stays(score.feature)),
-            straight=self.straight,
-            curves=tuple(curve for curve in self.curves if stays(curve.feature)),
-            products=tuple(pair for pair in self.products if stays(*pair)),
-            grids=tuple(g for g in self.grids if stays(g.times, *(a.feature for a in g.axes))),
         )
 
     def plus(self, grids: list[Grid]) -> "Shapes":

@@ -1,5 +1,7 @@
 """How the price moves with each feature while the others stay as they are."""
 
+from itertools import compress
+
 import numpy as np
 
 from app.core.arrays import Floats
@@ -29,7 +31,7 @@ def effects(line: Line, covariance: Floats, background: Rows | None = None) -> l
         return np.exp(typical) * np.expm1(change.clip(max=50)) if line.log_target else change
 
     found = []
-    for at, feature in enumerate(design.features):
+    for at, feature in compress(enumerate(design.features), line.needed):
         own = np.where(weighted[:, [at]].toarray()[:, 0] != 0, theta[1:], 0)
         base = rows if feature.name in interacting else rows.take(slice(1))
         values, varied = _vary(design, at, base, line)
@@ -57,11 +59,12 @@ def _vary(design: Design, at: int, base: Rows, line: Line) -> tuple[list[float] 
     """Values of one feature, and the base rows once with each of them."""
     feature = design.features[at]
     if isinstance(feature, Category):
-        labels = _commonest_levels(feature, line)
+        levels = _commonest_levels(feature, line)
+        labels = [*levels, *feature.pooled[:1]]
         varied = base.take(np.tile(np.arange(len(base)), len(labels)))
         codes = np.array([feature.codes(label) for label in labels]).T
         varied.codes[design.code_lines[at - len(design.measures)]] = codes.repeat(len(base), axis=1)
-        return [label or "(blank)" for label in labels], varied
+        return [level or "(blank)" for level in levels] + ["(other)"] * bool(feature.pooled), varied
     points = _points(feature, design)
     varied = base.take(np.tile(np.arange(len(base)), len(points)))
     varied.measures[at] = points.repeat(len(base))

@@ -24,7 +24,7 @@ class Estimator:
         self.theta, self.added_variance = np.array(line.theta), 0.0
         root: Floats = np.empty((len(self.theta), 0))
         terms = line.design.terms_made_from(known)
-        if self._student or not terms.all():
+        if self._student or self.theta[1:][~terms].any():
             reduced = reduce_to(
                 terms,
                 self.theta,
@@ -107,7 +107,7 @@ class Estimator:
 
     def _cautions(self) -> list[Notice]:
         features = self._line.design.features
-        missing = [features[at].name for at in np.flatnonzero(~self._known)]
+        missing = [features[at].name for at in np.flatnonzero(self._line.needed & ~self._known)]
         notices = []
         if missing:
             message = (

@@ -1,10 +1,13 @@
 """All that prediction needs to know, as data."""
 
 from functools import cached_property
+from itertools import compress
 from typing import Self
 
+import numpy as np
 from pydantic import Field, NonNegativeFloat, model_validator
 
+from app.core.arrays import Mask
 from app.features.design import MAX_DEGREE, MAX_TERMS, Design
 from app.features.kinds import Feature, Frozen
 from app.features.shapes import Shapes
@@ -37,6 +40,15 @@ class Line(Frozen):
     @cached_property
     def design(self) -> Design:
         return Design(self.features, self.degree, self.shapes)
+
+    @cached_property
+    def needed(self) -> Mask:
+        """By feature. One that others determine has no weight, but can stand in for them."""
+        return self.design.features_in(np.array(self.kept))
+
+    @property
+    def needed_features(self) -> list[Feature]:
+        return list(compress(self.design.features, self.needed))
 
     @model_validator(mode="after")
     def _fits_its_design(self) -> Self:

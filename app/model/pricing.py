@@ -128,8 +128,9 @@ class Pricer:
             for row in np.flatnonzero(~known.any(axis=0)).tolist():
                 refusals.setdefault(row, self._nothing_known())
             if self._design.dates:
-                measures[dates] = np.where(known[dates], measures[dates], self._last_days)
-                known[dates] = True
+                assumed = ~known[dates] & self._line.needed[dates, None]
+                measures[dates] = np.where(assumed, self._last_days, measures[dates])
+                known[dates] |= assumed
         if not self._design.dates:
             return known, None
         return known, np.minimum(measures[dates.start], self._last_days[0])
@@ -182,7 +183,7 @@ class Pricer:
             refusals.setdefault(row, error)
 
     def _nothing_known(self) -> InvalidInputError:
-        names = listing([feature.name for feature in self._design.features])
+        names = listing([feature.name for feature in self._line.needed_features])
         detail = f"No feature has a value that the model knows. Give at least one of: {names}."
         return InvalidInputError(NOTHING_KNOWN, detail)
 

@@ -1,6 +1,7 @@
 """A made-up table of house sales, so that a new installation has something to answer with."""
 
-from io import BytesIO
+from functools import cache
+from typing import BinaryIO
 
 import numpy as np
 
@@ -8,7 +9,17 @@ ROWS = 200
 DISTRICT_PREMIUMS = {"Hillside": 40_000, "Old Town": 15_000, "Riverside": 0}
 
 
-def example_table() -> BytesIO:
+def is_example(file: BinaryIO) -> bool:
+    """Whether the file is the example, downloaded and sent back."""
+    text = example_csv()
+    file.seek(0)
+    found = file.read(len(text) + 1) == text
+    file.seek(0)
+    return found
+
+
+@cache
+def example_csv() -> bytes:
     """The same CSV every time. It is synthetic: no row is a real sale."""
     random = np.random.RandomState(0)  # The generator whose stream numpy promises never to change.
     size = random.uniform(800, 4200, ROWS).round(-1)
@@ -20,4 +31,4 @@ def example_table() -> BytesIO:
     price = (worth + random.normal(0, 22_000, ROWS)).round(-2)
     rows = zip(size, bedrooms, age, district, price, strict=True)
     lines = ["{:.0f},{:.0f},{},{},{:.0f}\n".format(*row) for row in rows]
-    return BytesIO("".join(["size,bedrooms,age,district,price\n", *lines]).encode())
+    return "".join(["size,bedrooms,age,district,price\n", *lines]).encode()

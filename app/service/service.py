@@ -2,20 +2,20 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from io import BytesIO
 
 from pydantic import ValidationError
 from sqlalchemy import Connection
 
 from app.errors import InvalidInputError, UnavailableError, clip
 from app.model.model import Document, Model
-from app.service.example import example_table
+from app.service.example import example_csv
+from app.service.tasks import train_file
 from app.settings import Settings
 from app.store.database import open_database
 from app.store.models import ModelStore, no_such_model
 from app.store.registry import Registry, resolve
-from app.tables import open_sheet
 from app.training.options import TrainOptions, check_alias
-from app.training.train import train
 
 
 class Service:
@@ -41,9 +41,7 @@ class Service:
 
     def train_example_if_empty(self) -> None:
         if not self.registry.refresh().ids:
-            options = TrainOptions()
-            sheet = open_sheet(example_table(), options, max_bytes=1 << 20)
-            self.keep(train(sheet, options, synthetic=True))
+            self.keep(train_file(BytesIO(example_csv()), TrainOptions(), len(example_csv())))
 
     def import_model(self, text: bytes) -> Model:
         try:

@@ -4,6 +4,7 @@ from typing import BinaryIO
 
 from app.model.model import Model
 from app.service import files
+from app.service.example import is_example
 from app.store.registry import Choice
 from app.tables import open_sheet
 from app.training import inspection
@@ -12,7 +13,8 @@ from app.training.train import train
 
 
 def train_file(file: BinaryIO, options: TrainOptions, max_bytes: int) -> Model:
-    return train(open_sheet(file, options, max_bytes=max_bytes), options)
+    synthetic = is_example(file)
+    return train(open_sheet(file, options, max_bytes=max_bytes), options, synthetic=synthetic)
 
 
 def inspect_file(file: BinaryIO, options: TrainOptions, max_bytes: int) -> inspection.Inspection:

@@ -54,7 +54,7 @@ def inspect(sheet: Sheet, options: TrainOptions) -> Inspection:
     else:
         method = Method(intercept=options.fit_intercept)
         kept = pose(prepared.folds.whole, method, penalised=options.penalised).kept
-        _, redundant = unused(prepared.regression.design, prepared.folds.whole, kept)
+        redundant = unused(prepared.regression.design, prepared.folds.whole, kept)
         dropped, warnings = dropped + prepared.learned.dropped + redundant, data_cautions(prepared)
     dropped = [column for column in dropped if column.name not in selection.free_text]
     unwanted = {column.name for column in dropped}

@@ -1,6 +1,7 @@
 """From a sheet to the moments of its design: all that training does before it fits."""
 
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
@@ -45,19 +46,18 @@ def prepare(selection: Selection, options: TrainOptions) -> Prepared:
     return Prepared(selection, target, gathered, lowest_price, learned, regression, folds)
 
 
-def unused(design: Design, whole: Moments, kept: Mask) -> tuple[list[str], list[Dropped]]:
-    """The features with no term left, and the reasons for them and for other unused terms."""
-    alive = design.shares.T @ kept > 0
-    gone = [
-        feature.name for feature, lives in zip(design.features, alive, strict=True) if not lives
-    ]
+def unused(design: Design, whole: Moments, kept: Mask) -> list[Dropped]:
+    """The features that have no term left, and the other terms that are not kept."""
+    alive = design.features_in(kept)
     redundant = "redundant: an exact combination of earlier terms"
-    dropped = [Dropped(name=name, reason=redundant) for name in gone]
+    dropped = [
+        Dropped(name=each.name, reason=redundant) for each in compress(design.features, ~alive)
+    ]
     varies = whole.sd > 0
     for at in np.flatnonzero(~kept & design.terms_made_from(alive)):
         reason = redundant if varies[at] else "constant"
         dropped.append(Dropped(name=design.term_names[at], reason=reason))
-    return gone, dropped
+    return dropped
 
 
 def _check_prices(sales: Sales, target: str, options: TrainOptions) -> float:

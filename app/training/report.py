@@ -5,10 +5,8 @@ from typing import Any
 import numpy as np
 from scipy.special import fdtrc
 
-from app.core.arrays import Mask
 from app.core.fitting import mean_squared_error, penalty
 from app.core.ratios import ratio_study
-from app.features.design import Design
 from app.features.kinds import Category, Date, Feature, iso_date
 from app.model.coefficients import shown_terms
 from app.model.line import Line
@@ -31,8 +29,8 @@ from app.training.solving import Solution
 TRAIL_TERMS = 10
 
 
-def describe_features(design: Design, in_file_order: list[str]) -> list[FeatureSummary]:
-    features = {feature.name: feature for feature in design.features}
+def describe_features(line: Line, in_file_order: list[str]) -> list[FeatureSummary]:
+    features = {feature.name: feature for feature in line.needed_features}
     return [_describe(features[name]) for name in in_file_order if name in features]
 
 
@@ -72,12 +70,12 @@ def metrics(solution: Solution, options: TrainOptions) -> Metrics:
     return Metrics(train=TrainingErrors.of(train), validation=validation)
 
 
-def history(solution: Solution, line: Line, staying: Mask) -> History:
+def history(solution: Solution, line: Line) -> History:
     moments, trail = solution.moments, solution.fit.trail
     cost = mean_squared_error(moments, trail) / 2 + penalty(moments, solution.method, trail)
     thetas = None
     if len(line.kept) <= TRAIL_TERMS:
-        in_file_units = line.design.in_file_units(trail.T[np.append(True, staying)])
+        in_file_units = line.design.in_file_units(trail.T)
         thetas = in_file_units[np.append(True, shown_terms(line))].T.tolist()
     return History(
         cost=(cost + solution.excess).tolist(),

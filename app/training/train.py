@@ -3,9 +3,7 @@
 import numpy as np
 from pydantic import ValidationError
 
-from app.core.arrays import Mask
 from app.errors import InvalidInputError
-from app.features.design import Design
 from app.model.coefficients import readable_theta
 from app.model.intervals import error_quantiles
 from app.model.line import Line
@@ -52,18 +50,17 @@ def _assemble(
     synthetic: bool,
 ) -> Model:
     reach("checking", 0.95)
-    gone, redundant = unused(solution.regression.design, solution.moments, solution.fit.kept)
-    design, staying = solution.regression.design.without(gone)
-    if not design.terms:
+    if not solution.fit.kept.any():
         raise InvalidInputError("no_features", "No column varies enough to be a feature.")
-    line = _line(prepared, solution, design, staying)
+    line = _line(prepared, solution)
+    redundant = unused(solution.regression.design, solution.moments, solution.fit.kept)
     summary = Summary(
         **new_identity(),
         target=prepared.target,
         rows=line.rows,
         rows_skipped=prepared.gathered.skipped,
         rows_filtered=prepared.gathered.filtered,
-        features=report.describe_features(design, prepared.selection.candidates),
+        features=report.describe_features(line, prepared.selection.candidates),
         dropped=prepared.selection.dropped + _unlearned(prepared, solution) + redundant,
         theta=readable_theta(line),
         metrics=report.metrics(solution, options),
@@ -77,10 +74,10 @@ def _assemble(
         warnings=cautions(prepared, solution, options, line),
         synthetic=synthetic,
     )
-    cross = solution.moments.select(np.append(staying, False)).cross
+    cross = solution.moments.without_target().cross
     # Stored as one triangle, so a model is the same before and after it is stored.
     cross = np.where(np.tri(len(cross), dtype=bool), cross, cross.T)
-    history = report.history(solution, line, staying)
+    history = report.history(solution, line)
     return Model(summary, line, history, portray(prepared, solution, line, cross), cross)
 
 
@@ -95,8 +92,9 @@ def _unlearned(prepared: Prepared, solution: Solution) -> list[Dropped]:
     ]
 
 
-def _line(prepared: Prepared, solution: Solution, design: Design, staying: Mask) -> Line:
+def _line(prepared: Prepared, solution: Solution) -> Line:
     regression, scored, rows = solution.regression, solution.residuals, int(solution.moments.count)
+    design = regression.design
     negative, strengths = solution.options.allow_negative, solution.method.strengths
     return Line(
         features=tuple(design.features),
@@ -106,10 +104,10 @@ def _line(prepared: Prepared, solution: Solution, design: Design, staying: Mask)
         log_target=regression.log_target,
         allow_negative=prepared.lowest_price < 0 if negative is None else negative,
         fit_intercept=solution.method.intercept,
-        theta=solution.fit.theta[np.append(True, staying)].tolist(),
-        kept=solution.fit.kept[staying].tolist(),
-        term_means=solution.moments.mean[:-1][staying].tolist(),
-        strengths=() if strengths is None else strengths[staying].tolist(),
+        theta=solution.fit.theta.tolist(),
+        kept=solution.fit.kept.tolist(),
+        term_means=solution.moments.mean[:-1].tolist(),
+        strengths=() if strengths is None else strengths.tolist(),
         rows=rows,
         rss=scored.rss,
         least_squares=solution.least_squares,

@@ -5,7 +5,6 @@ from fastapi.responses import RedirectResponse
 from starlette.staticfiles import StaticFiles
 from starlette.types import Scope
 
-from app.service.example import example_table
 from app.web.rendering import render
 
 router = APIRouter(include_in_schema=False)
@@ -22,11 +21,6 @@ class Assets(StaticFiles):
 @router.get("/")
 def page() -> Response:
     return render("shell.html")
-
-
-@router.get("/example.csv")
-def example() -> Response:
-    return Response(example_table().getvalue(), media_type="text/csv")
 
 
 def add_slash(request: Request) -> Response:

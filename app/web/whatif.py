@@ -46,7 +46,11 @@ def fields(model: Model) -> list[Field]:
     Sorting by the size of the effect would lead with pairs of features that cancel out.
     """
     design, weights = model.line.design, np.array(model.line.theta[1:])
-    telling = np.abs(design.shares.T @ (weights * (model.cross @ weights)))
+    pull = model.cross @ weights
+    # A redundant feature has no weight, so it is ranked by the one that it would have alone.
+    spare = design.terms_made_from(~model.line.needed)
+    weights[spare] = pull[spare] / model.cross.diagonal()[spare].clip(1e-300)
+    telling = np.abs(design.shares.T @ (weights * pull))
     return [_field(design.features[at]) for at in np.argsort(-telling, kind="stable")]
 
 

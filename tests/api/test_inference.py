@@ -161,3 +161,20 @@ def test_intervals_cover_held_out_prices(api, data, file, target, three):
     print({name: np.mean(hits) for name, hits in covered.items()})
     assert 0.87 <= np.mean(covered["all"]) <= 0.94
     assert 0.87 <= np.mean(covered["three"]) <= 0.94
+
+
+@pytest.mark.parametrize("options", [{}, {"log_target": True}], ids=str)
+def test_a_redundant_column_stands_in_for_those_that_determine_it(api, options):
+    table = HOUSES.select(
+        upstairs=pl.col("size") // 3 + pl.col("age"), downstairs=pl.col("size") // 2, price="price"
+    )
+    table = table.with_columns(area=pl.col("upstairs") + pl.col("downstairs"))
+    model = api.train(table, **options)
+    assert [column["name"] for column in model["dropped"]] == ["area"]
+    alone = api.ask(api.train(table, features="area", **options), area=2000)
+    assert api.ask(model, area=2000)["prediction"] == approx(alone["prediction"], rel=1e-9)
+    parts = api.ask(model, upstairs=900, downstairs=1100)
+    assert parts["warnings"] == []
+    assert api.ask(model, upstairs=900, area=2000)["prediction"] == approx(
+        parts["prediction"], rel=1e-9
+    )

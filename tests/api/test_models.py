@@ -51,6 +51,8 @@ def test_the_example_answers_and_says_that_it_is_synthetic(tmp_path):
         answer = server.api.get("/predict?size=3000").json()
         assert 400_000 < answer["prediction"] < 520_000
         assert "synthetic_example" in warnings(answer)
+        assert server.api.train(server.api.get("/example.csv").content)["synthetic"]
+        assert not server.api.train(HOUSES.head(50))["synthetic"]
         too_large = problem(server.api.upload("/train", houses(1000)), 413)
         assert "10,000 bytes" in too_large["detail"]
         unannounced = server.api.post("/predict", content=iter([b" " * 6000] * 2))
