@@ -1,91 +1,51 @@
-"""Time the file reader against polars.read_csv on generated tables.
+"""The file reader beside polars.read_csv, which types nothing as carefully."""
 
-python -m benchmarks.reading [WORD]   runs the cases whose name holds WORD, or all of them
-"""
-
-import io
-import sys
-import tempfile
-import time
-from collections.abc import Callable
-from typing import BinaryIO
+from functools import partial
 
 import numpy as np
 import polars as pl
 
-from app.tables import ReadOptions, Sheet, open_sheet, read_table, write_priced
+from app.options.reading import ReadOptions
+from app.tables import open_sheet, read_table
+from benchmarks.harness import heading, race, row, sales
 
 MILLION = 1_000_000
-rng = np.random.default_rng(0)
 
 
-def numbers(rows: int, columns: int) -> pl.DataFrame:
-    return pl.DataFrame({f"x{i}": rng.normal(100, 30, rows).round(4) for i in range(columns)})
+def in_dollars(table):
+    return table.with_columns(price=pl.Series([f"${price:,.2f}" for price in table["price"]]))
 
 
-def with_text(frame: pl.DataFrame) -> pl.DataFrame:
-    return frame.with_columns(
-        pl.Series(name, [f"{name} {i}" for i in range(levels)])[rng.integers(levels, size=MILLION)]
-        for name, levels in {"kind": 6, "city": 25, "street": 300}.items()
-    )
+def dated(table):
+    days = np.random.default_rng(0).integers(15_000, 20_000, len(table))
+    return table.with_columns(sold=pl.Series(days).cast(pl.Date))
 
 
-def with_dollars(frame: pl.DataFrame) -> pl.DataFrame:
-    return frame.with_columns(
-        price=pl.Series([f"${price:,.2f}" for price in rng.uniform(500, 2e6, MILLION)])
-    )
+def with_a_bad_last_cell(table):
+    return table.with_columns(table["x0"].cast(pl.String).scatter(len(table) - 1, "ask"))
 
 
-def with_dates(frame: pl.DataFrame) -> pl.DataFrame:
-    return frame.with_columns(sold=pl.Series(rng.integers(15_000, 20_000, MILLION)).cast(pl.Date))
-
-
-def with_a_bad_last_cell(frame: pl.DataFrame) -> pl.DataFrame:
-    return frame.with_columns(frame["x0"].cast(pl.String).scatter(MILLION - 1, "ask"))
-
-
-CASES: dict[str, Callable[[], pl.DataFrame]] = {
-    "47 x 3 numbers": lambda: numbers(47, 3),
-    "1M x 16 numbers": lambda: numbers(MILLION, 16),
-    "1M x 16 numbers, 3 text": lambda: with_text(numbers(MILLION, 16)),
-    "1M x 16 numbers, 1 date": lambda: with_dates(numbers(MILLION, 16)),
-    "1M x 16, a bad last cell": lambda: with_a_bad_last_cell(numbers(MILLION, 16)),
-    "20k x 2,000 numbers": lambda: numbers(20_000, 2_000),
-    "1M x 3 numbers, $1,234.00": lambda: with_dollars(numbers(MILLION, 3)),
-    "1M of $1,234.00 alone": lambda: with_dollars(numbers(MILLION, 1)).select("price"),
+CASES = {
+    "1M × 16 numbers": lambda: sales(MILLION, 15),
+    "the same, plus 3 categories": lambda: sales(MILLION, 15, categories=True),
+    "the same, plus a date": lambda: dated(sales(MILLION, 15)),
+    "the same, with a word in the last row": lambda: with_a_bad_last_cell(sales(MILLION, 15)),
+    "20k × 2,000 numbers": lambda: sales(20_000, 2000),
+    "1M of `$1,234.00`, beside 3 numbers": lambda: in_dollars(sales(MILLION, 3)),
+    "1M of `$1,234.00`, beside 1 number": lambda: in_dollars(sales(MILLION, 1)),
+    "1M of `$1,234.00`, alone": lambda: in_dollars(sales(MILLION, 1)).select("price"),
 }
 
 
-def fastest(*jobs: Callable[[], object], runs: int = 7) -> list[float]:
-    """Milliseconds for each job. They take turns, so that a busy moment slows them alike."""
-    times = np.empty((runs, len(jobs)))
-    for run in range(runs):
-        for i, job in enumerate(jobs):
-            start = time.perf_counter()
-            job()
-            times[run, i] = time.perf_counter() - start
-    return (1000 * times.min(axis=0)).tolist()
+def read(path):
+    with path.open("rb") as file:
+        read_table(open_sheet(file, ReadOptions(), max_bytes=1 << 32))
 
 
-def opened(file: BinaryIO) -> Sheet:
-    return open_sheet(file, ReadOptions(), max_bytes=2**32)
-
-
-def measure(name: str, frame: pl.DataFrame) -> None:
-    prices = dict.fromkeys(["prediction", "lower", "upper"], rng.normal(3e5, 5e4, frame.height))
-    added = {**prices, "note": [None] * frame.height}
-    with tempfile.NamedTemporaryFile(suffix=".csv") as file:
-        frame.write_csv(file.name)
-        theirs, ours = fastest(
-            lambda: pl.read_csv(file.name, ignore_errors=True), lambda: read_table(opened(file))
-        )
-        (both,) = fastest(lambda: write_priced(opened(file), added, io.BytesIO()), runs=2)
-    print(f"| {name} | {theirs:.1f} | {ours:.1f} | {ours / theirs:.2f} | {both:.0f} |", flush=True)
-
-
-if __name__ == "__main__":
-    print("| table | polars, ms | pricefit, ms | ratio | open and write back, ms |")
-    print("|---|---|---|---|---|")
-    for name, make in CASES.items():
-        if "".join(sys.argv[1:]) in name:
-            measure(name, make())
+def run(folder):
+    heading("reading", "pricefit", "polars", "ratio")
+    for name, table in CASES.items():
+        table().write_csv(path := folder / "table.csv")
+        peer = partial(pl.read_csv, path, ignore_errors="word" in name)
+        ours, theirs = race(partial(read, path), peer, runs=9)
+        row(name, f"{ours * 1000:.0f} ms", f"{theirs * 1000:.0f} ms", f"{ours / theirs:.2f}")

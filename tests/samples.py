@@ -5,8 +5,8 @@ from io import BytesIO
 import numpy as np
 import polars as pl
 
+from app.options.training import TrainOptions
 from app.tables import open_sheet
-from app.training.options import TrainOptions
 from app.training.train import train
 from tests.servers import as_file
 

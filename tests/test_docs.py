@@ -13,8 +13,8 @@ from pytest import approx
 
 from app.cli import cli
 from app.main import app
+from app.options.training import TrainOptions
 from app.settings import Settings
-from app.training.options import TrainOptions
 from tests.servers import ROOT, Server, environment
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -17,9 +17,9 @@ from starlette.types import Message
 
 from app.api.problems import invalid_request
 from app.errors import InvalidInputError, TooLargeError, clip
+from app.options.forms import FileOptions
 from app.service.background.runtime import Runtime
 from app.service.service import Service
-from app.training.file_options import FileOptions
 
 Options = TypeVar("Options", bound=FileOptions)
 Body = TypeVar("Body", bound=BaseModel)

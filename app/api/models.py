@@ -12,9 +12,10 @@ from app.api.schemas import Coefficients, Effects
 from app.model.coefficients import coefficient_table
 from app.model.model import Document, Model
 from app.model.summary import History, ModelPage, Summary
+from app.options.pricing import EvaluationOptions
 from app.service import tasks
 from app.service.background.pool import Task
-from app.service.files import Evaluation, EvaluationOptions
+from app.service.files import Evaluation
 
 router = APIRouter(prefix="/models", tags=["Models"])
 MOST_DOCUMENT_BYTES = 1 << 28

@@ -22,9 +22,9 @@ from app.api.bodies import (
 from app.api.query import describe_options, read_query
 from app.api.responses import as_json
 from app.api.schemas import Batch, Prediction, Predictions
+from app.options.pricing import PricingOptions
 from app.service import tasks
 from app.service.background.pool import Task
-from app.service.files import PricingOptions
 from app.service.predictions import predict_many, predict_one
 from app.service.service import Service
 

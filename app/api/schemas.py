@@ -6,7 +6,7 @@ from app.errors import Notice
 from app.features.asking import Value
 from app.model.coefficients import Coefficient
 from app.model.summary import Effect
-from app.service.predictions import USUAL_LEVEL
+from app.options.pricing import USUAL_LEVEL, WHICH_MODEL
 
 MOST_BATCH_ROWS = 100_000
 
@@ -16,9 +16,7 @@ class QueryOptions(BaseModel):
 
     model_config = ConfigDict(extra="forbid")
 
-    model_id: str | None = Field(
-        None, description="An id or alias. Default: the alias `default`, else the newest model."
-    )
+    model_id: str | None = Field(None, description=WHICH_MODEL)
     interval_level: float = Field(
         USUAL_LEVEL, gt=0, lt=1, description="The share of prices that the interval should hold."
     )

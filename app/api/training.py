@@ -11,11 +11,11 @@ from pydantic import Field
 from app.api.bodies import RuntimeOf, ServiceOf, describe_form, upload
 from app.api.responses import as_json, created, located
 from app.model.summary import Summary
+from app.options.training import TrainOptions
 from app.service import tasks
 from app.service.background.pool import Task
 from app.store.jobs import Job
 from app.training.inspection import Inspection
-from app.training.options import TrainOptions
 
 router = APIRouter(tags=["Train"])
 JobId = Annotated[str, Path(alias="id")]

@@ -12,7 +12,7 @@ from pydantic import ValidationError
 
 from app import progress
 from app.errors import InvalidInputError, PricefitError
-from app.training.file_options import FileOptions, takes_list
+from app.options.forms import FileOptions, takes_list
 
 if TYPE_CHECKING:
     from app.service.service import Service

@@ -11,8 +11,8 @@ import typer
 
 from app.cli.common import AsJson, opened_service, progress_bar, with_options
 from app.errors import InvalidInputError
-from app.service.files import PricingOptions
-from app.training.options import TrainOptions
+from app.options.pricing import PricingOptions
+from app.options.training import TrainOptions
 
 commands = typer.Typer()
 Files = Annotated[

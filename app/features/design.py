@@ -16,7 +16,6 @@ from app.features.rows import Rows
 from app.features.shapes import Shapes
 from app.features.terms import Blanks, Levels, Powers, per_feature
 
-MAX_DEGREE = 10
 # Moments take 8·terms² bytes for each fold.
 MAX_TERMS = 5000
 

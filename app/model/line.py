@@ -8,9 +8,10 @@ import numpy as np
 from pydantic import Field, NonNegativeFloat, model_validator
 
 from app.core.arrays import Mask
-from app.features.design import MAX_DEGREE, MAX_TERMS, Design
+from app.features.design import MAX_TERMS, Design
 from app.features.kinds import Feature, Frozen
 from app.features.shapes import Shapes
+from app.options.training import MAX_DEGREE
 from app.tables import NumberFormat, name_key
 
 

@@ -13,23 +13,11 @@ from app.features.asking import Question
 from app.model.model import Model
 from app.model.pricing import NOTHING_KNOWN
 from app.model.summary import Errors
-from app.service.predictions import USUAL_LEVEL
 from app.store.registry import Choice
 from app.tables import Added, Format, Sheet, Table, find_name, read_table, write_parts
-from app.training.file_options import FileOptions
 
 # The median error needs its rows side by side, so past this many it is taken on a sample.
 MEDIAN_ROWS = 2_000_000
-
-
-class EvaluationOptions(FileOptions):
-    interval_level: float = Field(
-        USUAL_LEVEL, gt=0, lt=1, description="The share of prices that an interval should hold."
-    )
-
-
-class PricingOptions(EvaluationOptions):
-    model_id: str | None = Field(None, description="Default: the newest model.")
 
 
 class Evaluation(Errors):
@@ -117,7 +105,7 @@ def _read_for(model: Model, sheet: Sheet, more: dict[str, Format]) -> Table:
 
 def _reading_notices(model: Model, table: Table) -> list[Notice]:
     notices = table.notices + [each for column in table.columns.values() for each in column.notices]
-    present = set(model.asker.match(table.columns).values())
-    if absent := [f.name for at, f in enumerate(model.line.design.features) if at not in present]:
+    needed = model.line.needed_features
+    if absent := [each.name for each in needed if not find_name(each.name, table.columns)]:
         notices.append(Notice("features_left_out", f"The file has no column {listing(absent)}."))
     return notices

@@ -10,7 +10,6 @@ from app.features.kinds import iso_date
 from app.model.pricing import NOTHING_KNOWN, Prices
 from app.store.registry import Choice
 
-USUAL_LEVEL = 0.9
 Answer = dict[str, Any]
 
 

@@ -9,13 +9,13 @@ from sqlalchemy import Connection
 
 from app.errors import InvalidInputError, UnavailableError, clip
 from app.model.model import Document, Model
+from app.options.training import TrainOptions, check_alias
 from app.service.example import example_csv
 from app.service.tasks import train_file
 from app.settings import Settings
 from app.store.database import open_database
 from app.store.models import ModelStore, no_such_model
 from app.store.registry import Registry, resolve
-from app.training.options import TrainOptions, check_alias
 
 
 class Service:

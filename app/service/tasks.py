@@ -3,12 +3,13 @@
 from typing import BinaryIO
 
 from app.model.model import Model
+from app.options.pricing import EvaluationOptions, PricingOptions
+from app.options.training import TrainOptions
 from app.service import files
 from app.service.example import is_example
 from app.store.registry import Choice
 from app.tables import open_sheet
 from app.training import inspection
-from app.training.options import TrainOptions
 from app.training.train import train
 
 
@@ -22,14 +23,14 @@ def inspect_file(file: BinaryIO, options: TrainOptions, max_bytes: int) -> inspe
 
 
 def price_file(
-    file: BinaryIO, out: BinaryIO, choice: Choice, options: files.PricingOptions, max_bytes: int
+    file: BinaryIO, out: BinaryIO, choice: Choice, options: PricingOptions, max_bytes: int
 ) -> None:
     sheet = open_sheet(file, options, max_bytes=max_bytes)
     files.price_file(choice, sheet, options.interval_level, out)
 
 
 def evaluate_file(
-    file: BinaryIO, model: Model, options: files.EvaluationOptions, max_bytes: int
+    file: BinaryIO, model: Model, options: EvaluationOptions, max_bytes: int
 ) -> files.Evaluation:
     sheet = open_sheet(file, options, max_bytes=max_bytes)
     return files.evaluate(model, sheet, options.interval_level)

@@ -5,14 +5,14 @@
 
 from app.tables.column import Column
 from app.tables.formats import CategoryFormat, DateFormat, Format, NumberFormat
+from app.tables.layout import Layout
 from app.tables.names import find_name, level_key, name_key, require_name
-from app.tables.options import Layout, ReadOptions
 from app.tables.section import Mapper
 from app.tables.sheet import Sheet, open_files, open_sheet
 from app.tables.table import Chunk, Part, Table, read_table
 from app.tables.values import read_value, read_values
 from app.tables.where import Condition, parse_conditions
-from app.tables.write import Added, write_parts, write_priced
+from app.tables.write import Added, write_parts
 
 __all__ = [
     "Added",
@@ -26,7 +26,6 @@ __all__ = [
     "Mapper",
     "NumberFormat",
     "Part",
-    "ReadOptions",
     "Sheet",
     "Table",
     "find_name",
@@ -40,5 +39,4 @@ __all__ = [
     "read_values",
     "require_name",
     "write_parts",
-    "write_priced",
 ]

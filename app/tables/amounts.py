@@ -8,9 +8,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from app.options.reading import DecimalMark
 from app.tables.cells import FEW_CELLS, Cells, Floats, Positions, Tally, sample
 from app.tables.digest import Form, Parsed
-from app.tables.formats import DecimalMark
 from app.tables.numbers import EXPONENT, MARKS, SPACERS, groupings, other_mark, split_amount
 
 _MOST_SHAPES = 12

@@ -5,12 +5,13 @@ from functools import lru_cache
 import numpy as np
 
 from app.errors import InvalidInputError
+from app.options.reading import DateOrder
 from app.tables.cells import FEW_CELLS, Cells, Tally
 from app.tables.conventions import are_few, settle
 from app.tables.dates import ORDERS, TIME_OF_DAY, likely_orders, read_date
 from app.tables.digest import Digest, Form, Parsed
 from app.tables.evidence import Attempt, Evidence
-from app.tables.formats import DateFormat, DateOrder
+from app.tables.formats import DateFormat
 from app.tables.wording import quote
 
 _LONGEST = 500

@@ -4,7 +4,7 @@ import math
 import re
 from datetime import date
 
-from app.tables.formats import DateOrder
+from app.options.reading import DateOrder
 
 ORDERS: tuple[DateOrder, ...] = ("dmy", "mdy", "ymd")
 _EPOCH = date(1970, 1, 1).toordinal()

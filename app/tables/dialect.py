@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import clevercsv
 
 from app.errors import InvalidInputError
+from app.options.reading import ReadOptions
 from app.tables.numbers import is_number
-from app.tables.options import ReadOptions
 
 # A file of one column is read with a delimiter that text does not hold.
 NO_DELIMITER = "\x1f"

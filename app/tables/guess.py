@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from app.tables.formats import DecimalMark
+from app.options.reading import DecimalMark
 from app.tables.header import Row
 from app.tables.names import names_postcodes
 

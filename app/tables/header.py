@@ -8,10 +8,10 @@ from functools import cached_property
 from statistics import median_high
 
 from app.errors import InvalidInputError
+from app.options.reading import ReadOptions
 from app.tables.dates import is_date
 from app.tables.names import tidy
 from app.tables.numbers import is_blank, is_currency, is_number
-from app.tables.options import ReadOptions
 from app.tables.wording import counted, quote
 
 Row = Sequence[str]
@@ -52,7 +52,7 @@ def find_header(head: Sequence[Row], options: ReadOptions, *, row_names: bool = 
         raise InvalidInputError(
             "no_header",
             f"The file has no header: row {top + 1} holds values ({cells}). Name its "
-            f"{counted(_extent(rows[top]), 'column')} with columns=, such as columns=size,price"
+            f"{counted(_extent(rows[top]), 'column')} in order with columns=, separated by commas"
             + (
                 ""
                 if all(map(_is_bare, rows[top]))

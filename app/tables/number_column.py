@@ -6,11 +6,12 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from app.errors import InvalidInputError, Notice
+from app.options.reading import DecimalMark
 from app.tables.amounts import parse_numbers, parse_spelled
 from app.tables.conventions import Verdict, are_few, settle
 from app.tables.digest import Digest, Form
 from app.tables.evidence import Attempt, Evidence
-from app.tables.formats import DecimalMark, NumberFormat
+from app.tables.formats import NumberFormat
 from app.tables.numbers import (
     MARKS,
     Amount,

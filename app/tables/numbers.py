@@ -5,7 +5,7 @@ import re
 import unicodedata
 from typing import NamedTuple
 
-from app.tables.formats import DecimalMark
+from app.options.reading import DecimalMark
 
 MARKS: tuple[DecimalMark, DecimalMark] = (".", ",")
 SPACERS = " \xa0\u202f\u2009'’"

@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from app.errors import InvalidInputError, Notice
+from app.options.reading import ReadOptions
 from app.tables.content import Content
-from app.tables.options import ReadOptions
 from app.tables.parquet import read_parquet
 from app.tables.records import JSON_START, read_json
 from app.tables.source import Source

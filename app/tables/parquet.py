@@ -8,9 +8,10 @@ from functools import partial
 import polars as pl
 
 from app.errors import InvalidInputError
+from app.options.reading import ReadOptions
 from app.tables.cells import SAMPLE_ROWS, Body, Cells
 from app.tables.content import Content
-from app.tables.options import Layout, ReadOptions
+from app.tables.layout import Layout
 from app.tables.refusals import check_size, damaged, too_large
 from app.tables.source import Piece, Source, marks_of, named_header
 

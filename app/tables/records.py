@@ -11,10 +11,11 @@ import orjson
 import polars as pl
 
 from app.errors import InvalidInputError
+from app.options.reading import ReadOptions
 from app.tables.cells import Body, Cells
 from app.tables.content import Content
 from app.tables.cuts import cut, line_end, with_line_feeds
-from app.tables.options import Layout, ReadOptions
+from app.tables.layout import Layout
 from app.tables.refusals import check_size
 from app.tables.source import Piece, Source, marks_of, named_header
 from app.tables.unpack import text_start

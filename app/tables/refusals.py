@@ -1,7 +1,7 @@
 """Refusals that several formats share."""
 
 from app.errors import InvalidInputError, TooLargeError
-from app.tables.options import MAX_COLUMNS
+from app.options.reading import MAX_COLUMNS
 
 FORMATS = "CSV or other delimited text, xlsx, xls, Parquet, JSON or JSON Lines"
 

@@ -8,14 +8,14 @@ from pathlib import Path
 from typing import BinaryIO
 
 from app.errors import InvalidInputError, Notice, PricefitError, clip
+from app.options.reading import DecimalMark, ReadOptions
 from app.parallel import in_parallel
 from app.tables.content import Content, content_at, content_of
-from app.tables.formats import DecimalMark
 from app.tables.header import is_unnamed
+from app.tables.layout import Layout
 from app.tables.names import name_key, unique_names
 from app.tables.numbers import MARKS
 from app.tables.opening import open_source
-from app.tables.options import Layout, ReadOptions
 from app.tables.section import Section
 from app.tables.source import Piece, Source
 from app.tables.wording import quote_all

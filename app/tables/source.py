@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
 from app.errors import InvalidInputError, Notice
+from app.options.reading import DecimalMark, ReadOptions
 from app.tables.cells import Body, Cells
-from app.tables.formats import DecimalMark
 from app.tables.header import Header
+from app.tables.layout import Layout
 from app.tables.names import tidy
 from app.tables.numbers import MARKS
-from app.tables.options import Layout, ReadOptions
 from app.tables.wording import counted
 
 Piece = Callable[[], Body]

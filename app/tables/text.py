@@ -11,6 +11,7 @@ from itertools import islice, zip_longest
 
 import polars as pl
 
+from app.options.reading import ReadOptions
 from app.tables.cells import SAMPLE_ROWS
 from app.tables.content import BLOCK_BYTES, Content
 from app.tables.cuts import cut, line_end, with_line_feeds
@@ -18,7 +19,7 @@ from app.tables.delimited import Plan, parse
 from app.tables.dialect import NO_DELIMITER, Dialect, find_dialect
 from app.tables.guess import guess_columns
 from app.tables.header import find_header
-from app.tables.options import Layout, ReadOptions
+from app.tables.layout import Layout
 from app.tables.refusals import check_size
 from app.tables.repair import records, unsplittable
 from app.tables.source import Piece, Source, shown_marks

@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from app.options.reading import DecimalMark
 from app.tables.amounts import parse_numbers
 from app.tables.cells import Body, Cells, Floats, Positions, Tally
 from app.tables.digest import Form
 from app.tables.footer import TOTAL_WORDS, Line
-from app.tables.formats import DecimalMark
 from app.tables.numbers import MARKS, is_blank, is_number, split_amount
 from app.tables.section import Cell, Mapper, Section
 

@@ -15,11 +15,12 @@ import fastexcel
 import polars as pl
 
 from app.errors import InvalidInputError, Notice
+from app.options.reading import ReadOptions
 from app.tables.cells import SAMPLE_ROWS, Body, Cells
 from app.tables.content import Content
 from app.tables.header import Header, find_header
+from app.tables.layout import Layout
 from app.tables.names import find_name
-from app.tables.options import Layout, ReadOptions
 from app.tables.refusals import FORMATS, check_size, damaged, too_large
 from app.tables.source import Source, marks_of
 from app.tables.wording import quote, quote_all

@@ -10,25 +10,13 @@ import polars as pl
 from app.tables.cells import Body, Floats
 from app.tables.names import name_key, unique_names
 from app.tables.sheet import Sheet
-from app.tables.table import Table, read_table
+from app.tables.table import Table
 
 _FORMULA = r"^(?:[\t\r]|\s*[-+=@＝＋－＠])"
 _SIGNED_NUMBER = r"^ *[-+]+ *$|^ *[-+][$€£¥₹]?[0-9.,][0-9.,' \xa0]*(?:[eE][-+]?[0-9]+)?[%$€£]? *$"
 
 
 Added = Mapping[str, Floats | Sequence[str | None]]
-
-
-def write_priced(sheet: Sheet, added: Added, out: BinaryIO) -> None:
-    """Write the sheet with columns that are at hand in full."""
-    done = 0
-
-    def next_rows(part: Table) -> Added:
-        nonlocal done
-        done += part.rows
-        return {name: values[done - part.rows : done] for name, values in added.items()}
-
-    write_parts(sheet, read_table(sheet, names=(), learned={}), next_rows, out)
 
 
 def write_parts(sheet: Sheet, table: Table, add: Callable[[Table], Added], out: BinaryIO) -> None:

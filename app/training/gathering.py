@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 from app.core.arrays import Floats, Mask
 from app.errors import InvalidInputError
 from app.features.rows import Rows
+from app.options.training import TrainOptions
 from app.parallel import in_parallel, spread
 from app.tables import Chunk, Column, Part, Table
 from app.training import hashing
 from app.training.blocks import Block
-from app.training.options import TrainOptions
 from app.training.sales import KeptSales, Sales, StreamedSales
 from app.training.selection import Selection
 

@@ -10,10 +10,10 @@ from app.core.fitting import Method, pose
 from app.errors import InvalidInputError, Notice
 from app.features.kinds import iso_date
 from app.model.summary import Dropped
+from app.options.training import TrainOptions
 from app.parallel import in_parallel
 from app.tables import Column, Format, Layout, Part, Sheet, Table
 from app.training.cautions import data_cautions, reading_notices
-from app.training.options import TrainOptions
 from app.training.preparation import prepare, unused
 from app.training.selection import select
 

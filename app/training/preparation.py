@@ -10,9 +10,9 @@ from app.core.moments import Moments
 from app.errors import InvalidInputError, listing
 from app.features.design import Design
 from app.model.summary import Dropped
+from app.options.training import TrainOptions
 from app.progress import reach
 from app.training.gathering import Gathered, gather
-from app.training.options import TrainOptions
 from app.training.passes import moments_by_group
 from app.training.profile import LARGEST, Learned, learn_features
 from app.training.regression import Regression

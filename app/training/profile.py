@@ -13,10 +13,10 @@ from app.features.design import Design
 from app.features.kinds import Category, Date, Feature, Number
 from app.features.rows import Rows
 from app.model.summary import Dropped
+from app.options.training import TrainOptions
 from app.tables import Column, NumberFormat, level_key
 from app.training.blocks import Block, join
 from app.training.gathering import Gathered
-from app.training.options import TrainOptions
 from app.training.sales import Sales
 
 SAMPLE_ROWS = 10_000

@@ -20,9 +20,9 @@ from app.model.summary import (
     RatioStudy,
     TrainingErrors,
 )
+from app.options.training import TrainOptions
 from app.training.auto.growing import PARTS
 from app.training.auto.search import Found
-from app.training.options import TrainOptions
 from app.training.preparation import Prepared
 from app.training.solving import Solution
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from app.errors import InvalidInputError, listing
 from app.model.summary import Dropped
+from app.options.training import TrainOptions
 from app.parallel import spread
 from app.tables import (
     Column,
@@ -20,7 +21,6 @@ from app.tables import (
     read_table,
     require_name,
 )
-from app.training.options import TrainOptions
 
 ID_NAME = re.compile(
     r"(?i:^(?:#|no\.?|nr\.?|s\.? ?no\.?|case|obs|row(?:.?(?:names?|num(?:ber)?))?|serial|index|idx"

@@ -11,7 +11,7 @@ from app.core.path import candidate_alphas
 from app.core.rank import find_basis
 from app.errors import InvalidInputError, listing
 from app.model.summary import PenaltyPath
-from app.training.options import TrainOptions
+from app.options.training import TrainOptions
 from app.training.passes import Residuals, moments_by_group, polish, residuals
 from app.training.regression import Regression
 from app.training.robust import Huber, fit_robustly, tame

@@ -9,12 +9,12 @@ from app.model.intervals import error_quantiles
 from app.model.line import Line
 from app.model.model import Model, new_identity
 from app.model.summary import AutoReport, Dropped, SolverReport, Summary
+from app.options.training import TrainOptions
 from app.progress import reach
 from app.tables import Sheet
 from app.training import report
 from app.training.auto.search import search
 from app.training.cautions import cautions
-from app.training.options import TrainOptions
 from app.training.portrait import portray
 from app.training.preparation import Prepared, prepare, unused
 from app.training.selection import select

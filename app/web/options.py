@@ -3,8 +3,8 @@
 import re
 from typing import Any, NamedTuple
 
-from app.tables import ReadOptions
-from app.training.options import TrainOptions
+from app.options.reading import ReadOptions
+from app.options.training import TrainOptions
 from app.web.wording import setting
 
 WITH_OWN_CONTROLS = {"target", "features", "exclude", "auto"}

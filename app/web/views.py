@@ -9,11 +9,11 @@ from app.api.bodies import RuntimeOf, ServiceOf, upload
 from app.api.models import ModelOf
 from app.errors import InvalidInputError
 from app.model.model import Model
+from app.options.training import TrainOptions
 from app.service import tasks
 from app.service.background.pool import Task
 from app.service.service import Service
 from app.store.registry import DEFAULT_ALIAS, resolve
-from app.training.options import TrainOptions
 from app.web import whatif
 from app.web.charts import accuracy, descent, effects
 from app.web.options import folded_options

@@ -12,7 +12,8 @@ from app.api.query import RESERVED, Pairs
 from app.errors import InvalidInputError, clip
 from app.features.kinds import Category, Date, Feature, iso_date
 from app.model.model import Model
-from app.service.predictions import USUAL_LEVEL, Answer, predict_one
+from app.options.pricing import USUAL_LEVEL
+from app.service.predictions import Answer, predict_one
 from app.store.registry import Choice
 from app.web.charts.bars import Bar, waterfall
 

@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 from pytest import approx
 
-from app.training.options import TrainOptions
+from app.options.training import TrainOptions
 from tests.samples import houses
 from tests.servers import Server, environment, run_cli
 

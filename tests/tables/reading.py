@@ -8,7 +8,8 @@ import pytest
 import xlsxwriter
 
 from app.errors import PricefitError
-from app.tables import ReadOptions, open_sheet, read_table
+from app.options.reading import ReadOptions
+from app.tables import open_sheet, read_table, write_parts
 
 
 def in_parts(size):
@@ -74,3 +75,15 @@ def workbook(**sheets):
             for number, row in enumerate(rows):
                 sheet.write_row(number, 0, row)
     return out.getvalue()
+
+
+def write_priced(sheet, added, out):
+    """Write the sheet with columns that are at hand in full."""
+    done = 0
+
+    def next_rows(part):
+        nonlocal done
+        done += part.rows
+        return {name: values[done - part.rows : done] for name, values in added.items()}
+
+    write_parts(sheet, read_table(sheet, names=(), learned={}), next_rows, out)

@@ -14,19 +14,26 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from app.errors import PricefitError
+from app.options.reading import ReadOptions
 from app.tables import (
     CategoryFormat,
     DateFormat,
     NumberFormat,
-    ReadOptions,
     category_column,
     open_files,
     open_sheet,
     read_table,
     records,
+)
+from tests.tables.reading import (
+    column_file,
+    in_parts,
+    plain,
+    sheet_of,
+    table_of,
+    workbook,
     write_priced,
 )
-from tests.tables.reading import column_file, in_parts, plain, sheet_of, table_of, workbook
 from tests.tables.test_other_formats import FILES, parquet
 from tests.tables.test_text_files import TWINS
 

@@ -9,10 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from app.errors import PricefitError
-from app.tables import CategoryFormat, DateFormat, NumberFormat, read_table, write_priced
+from app.tables import CategoryFormat, DateFormat, NumberFormat, read_table
 from app.tables.amounts import parse_numbers
 from app.tables.cells import FEW_CELLS, Cells
-from tests.tables.reading import read, sheet_of
+from tests.tables.reading import read, sheet_of, write_priced
 
 WORDS = ["Köln", "São Paulo", "O'Hare", "a, b", "x;y", 'the "best"', "東京", "up|down", "flat"]
 ROWS = st.lists(

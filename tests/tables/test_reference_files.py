@@ -5,8 +5,7 @@ import json
 import numpy as np
 import pytest
 
-from app.tables import write_priced
-from tests.tables.reading import plain, refusal, sheet_of, table_of
+from tests.tables.reading import plain, refusal, sheet_of, table_of, write_priced
 
 # Its last five rows are unlabelled aggregates, which the reference leaves out.
 WITH_AGGREGATES = "messy/london_borough_profiles.csv"

@@ -4,7 +4,8 @@ import tempfile
 
 import pytest
 
-from app.tables import ReadOptions, open_sheet, read_table
+from app.options.reading import ReadOptions
+from app.tables import open_sheet, read_table
 from tests.tables.reading import plain, read, refusal, sheet_of, table_of
 
 HEADER = "city,sold,size,price\n"

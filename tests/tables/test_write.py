@@ -5,8 +5,7 @@ from datetime import date
 import numpy as np
 import pytest
 
-from app.tables import write_priced
-from tests.tables.reading import column_file, sheet_of, workbook
+from tests.tables.reading import column_file, sheet_of, workbook, write_priced
 
 
 def written(content, **added):

@@ -13,7 +13,7 @@ from sklearn.preprocessing import StandardScaler
 
 from app.core.fitting import Method, fit
 from app.core.moments import Moments
-from app.training.options import TrainOptions
+from app.options.training import TrainOptions
 from app.training.preparation import prepare
 from app.training.selection import select
 from app.training.validation import Folds, tune_alpha

@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 from pytest import approx
 
-from app.training.options import TrainOptions
+from app.options.training import TrainOptions
 from app.web.options import WITH_OWN_CONTROLS
 from app.web.views import PAGE_SIZE
 from tests.samples import houses

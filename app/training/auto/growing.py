@@ -12,13 +12,13 @@ from app.core.moments import Moments
 from app.core.ridge import nested_errors, solve_ridge
 from app.features.design import Design
 from app.features.shapes import Curve, Grid, LevelAxis, Part, Shapes
+from app.options.training import TrainOptions
 from app.training.auto.smooth import knots_of, ordered_values, score_of
 from app.training.auto.strengths import Strengths
 from app.training.auto.survey import Survey
 from app.training.auto.vocabulary import choose_categories, tally
 from app.training.blocks import Block
 from app.training.gathering import Gathered
-from app.training.options import TrainOptions
 from app.training.passes import moments_by_group
 from app.training.profile import recoder
 from app.training.regression import Regression

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from app.features.shapes import Part
+from app.options.training import TrainOptions
 from app.training.auto.trials import CLEARLY, Trials, better
 from app.training.gathering import USUAL_FOLDS
-from app.training.options import TrainOptions
 from app.training.preparation import Prepared
 from app.training.solving import Solution, solve
 

@@ -9,10 +9,10 @@ from app.core.arrays import Floats
 from app.core.fitting import fit
 from app.features.design import Design
 from app.features.shapes import Part
+from app.options.training import TrainOptions
 from app.progress import reach
 from app.training.auto.growing import Budget, Grower, confirmed_parts
 from app.training.auto.strengths import Strengths
-from app.training.options import TrainOptions
 from app.training.passes import moments_by_group
 from app.training.preparation import Prepared
 from app.training.profile import recoder

@@ -2,11 +2,11 @@
 
 from app.errors import Notice
 from app.model.line import Line
+from app.options.training import TrainOptions
 from app.training.cautions.fit import fit_cautions
 from app.training.cautions.leaks import leaks
 from app.training.cautions.outliers import outliers
 from app.training.cautions.table import reading_notices, table_cautions
-from app.training.options import TrainOptions
 from app.training.preparation import Prepared
 from app.training.solving import Solution
 

@@ -7,7 +7,7 @@ import numpy as np
 from app.core.inference import variance_inflation
 from app.errors import Notice, listing
 from app.model.line import Line
-from app.training.options import TrainOptions
+from app.options.training import TrainOptions
 from app.training.preparation import Prepared
 from app.training.solving import Solution
 

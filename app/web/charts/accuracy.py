@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from app.model.model import Model
-from app.service.predictions import USUAL_LEVEL, predict_many
+from app.options.pricing import USUAL_LEVEL
+from app.service.predictions import predict_many
 from app.store.registry import Choice
 from app.web.charts import axes
 from app.web.charts.plot import Plot

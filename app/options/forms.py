@@ -7,7 +7,7 @@ from typing import Any, Self, get_args, get_origin
 from pydantic import ConfigDict, ValidationError, field_validator
 
 from app.errors import InvalidInputError, clip
-from app.tables import ReadOptions
+from app.options.reading import ReadOptions
 
 
 class FileOptions(ReadOptions):

@@ -1,12 +1,12 @@
-"""What a user may say about a file, and what was found out about it."""
+"""What a user may say about a file."""
 
 import codecs
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, field_validator
 
-from app.tables.formats import DateOrder, DecimalMark
-
+DecimalMark = Literal[".", ","]
+DateOrder = Literal["dmy", "mdy", "ymd"]
 MAX_COLUMNS = 5_000
 
 _DELIMITERS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "pipe": "|"}
@@ -78,20 +78,3 @@ class ReadOptions(BaseModel):
         if name in _NOT_FOR_FILES:
             raise ValueError("give a text encoding, such as utf-8, utf-16 or cp1252")
         return name
-
-
-class Layout(BaseModel):
-    """How a file was read."""
-
-    model_config = ConfigDict(frozen=True)
-
-    format: Literal["csv", "xlsx", "xls", "parquet", "json", "jsonl"] = Field(
-        description="`csv` stands for any delimited or space-aligned text."
-    )
-    gzip: bool = False
-    encoding: str | None = None
-    delimiter: str | None = Field(default=None, description="Null for a single column.")
-    sheet: str | None = None
-    sheets: list[str] | None = Field(default=None, description="All sheets of the workbook.")
-    skip_rows: int = Field(default=0, description="Rows above the header.")
-    header: bool = Field(default=True, description="Whether the file has a header.")

@@ -5,11 +5,10 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from app.core.fitting import MAX_ITERATIONS
 from app.errors import InvalidInputError, clip
-from app.features.design import MAX_DEGREE
-from app.training.file_options import FileOptions, conflict
+from app.options.forms import FileOptions, conflict
 
+MAX_DEGREE = 10
 ITERATION_LIMIT = 1_000_000
 Weight = Annotated[float, Field(ge=-1e100, le=1e100)]
 
@@ -56,7 +55,7 @@ class TrainOptions(FileOptions):
         description="Textbook batch descent at this rate. Default: steps are chosen for you.",
     )
     max_iterations: int = Field(
-        MAX_ITERATIONS, ge=0, le=ITERATION_LIMIT, description="The most steps to take."
+        100_000, ge=0, le=ITERATION_LIMIT, description="The most steps to take."
     )
     tolerance: float | None = Field(
         None,
