@@ -85,7 +85,7 @@ async def predict_batch(request: Request, service: ServiceOf) -> Response:
 
     def answer() -> Response:
         batch = parse_json(Batch, body)
-        choice = service.registry.choose(batch.model_id)
+        choice = service.registry.choose(batch.model_id or None)
         return as_json(predict_many(choice, batch.rows, batch.interval_level, batch.explain))
 
     return await run_in_threadpool(answer)

@@ -81,7 +81,9 @@ def predict(
 
     with opened_service() as service:
         choice = service.registry.choose(options.model_id)
-    if all("=" in item and not Path(item).is_file() for item in what):
+    if "=" in what[0] and not glob(what[0]):  # noqa: PTH207
+        if stray := [item for item in what if "=" not in item]:
+            raise typer.BadParameter(f"{stray[0]} needs a value, as in {stray[0]}=3")
         if output:
             raise typer.BadParameter("--output is for a file of rows")
         pairs = [item.partition("=")[::2] for item in what]

@@ -6,7 +6,7 @@ sees standardised weights unless `standardize` is off, and never the intercept.
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, Self
 
 import numpy as np
 
@@ -19,7 +19,10 @@ from app.core.rank import cholesky, find_basis, solve_factored
 TOLERANCE = 1e-11
 # Conjugate steps gain the last digits almost for free.
 CONJUGATE_TOLERANCE = 1e-14
+OPTIMAL = 1e-8
 MAX_ITERATIONS = 100_000
+# Refits come in rounds, each going on from the last, so none needs to finish.
+REFIT_ITERATIONS = 300
 
 
 class UnstableRateError(ValueError):
@@ -52,14 +55,23 @@ class Method:
 class Fit:
     """`theta` is the intercept and then a weight per term: zero for terms that are not `kept`.
 
+    It has `converged` if it met the tolerance asked for, and is `optimal` if it met a strict one.
     `trail` holds the theta of each iteration in `steps`.
     """
 
     theta: Floats
     kept: Mask
     converged: bool
+    optimal: bool
     steps: list[int]
     trail: Floats
+
+    @classmethod
+    def of(
+        cls, trail: Floats, walk: descent.Descent, kept: Mask, left: float, method: Method
+    ) -> Self:
+        converged = left <= (method.tolerance or TOLERANCE)
+        return cls(trail[-1], kept, converged, converged and left <= OPTIMAL, [*walk.trail], trail)
 
 
 @dataclass(frozen=True, slots=True)
@@ -140,7 +152,7 @@ def refitter(moments: Moments, method: Method) -> Callable[[float, Floats], Floa
         if factor is None:
             steps = descent.proximal_steps(problem.gram, b, l1, l2, latest, steepest)
             small = TOLERANCE * float(np.linalg.norm(b))
-            latest = descent.descend(steps, small, 0, MAX_ITERATIONS).weights
+            latest = descent.descend(steps, small, 0, REFIT_ITERATIONS).weights
         else:
             latest = solve_factored(factor, b)
         return replace(problem, target_mean=mean * method.intercept).theta(latest[None])[0]
@@ -186,12 +198,12 @@ def _fit_with_chosen_steps(moments: Moments, problem: Problem, method: Method) -
 
     # The intercept takes a step even when the weights have nowhere to go.
     moves = min(method.max_iterations, 1)
-    walk, converged = _walk(steps, b, method, tolerance, min_iterations=moves)
+    walk, left = _walk(steps, b, method, tolerance, min_iterations=moves)
     trail = problem.theta(np.array(list(walk.trail.values())) / stretch)
-    if not moves:
-        converged = converged and bool(np.isclose(first[0], trail[0, 0], rtol=TOLERANCE, atol=0))
+    if not moves and not np.isclose(first[0], trail[0, 0], rtol=TOLERANCE, atol=0):
+        left = 1.0
     trail[0] = first
-    return Fit(trail[-1], problem.kept, converged, list(walk.trail), trail)
+    return Fit.of(trail, walk, problem.kept, left, method)
 
 
 def _fit_with_fixed_rate(moments: Moments, problem: Problem, method: Method, rate: float) -> Fit:
@@ -223,23 +235,23 @@ def _fit_with_fixed_rate(moments: Moments, problem: Problem, method: Method, rat
     # Unscaled, one large column's gradient would hide that the intercept is still far off.
     lengths = np.sqrt(np.where(gram.diagonal() > 0, gram.diagonal(), 1))
     rescaled = ((point, gradient / lengths) for point, gradient in steps)
-    walk, converged = _walk(rescaled, b / lengths, method, TOLERANCE)
+    walk, left = _walk(rescaled, b / lengths, method, TOLERANCE)
     points = np.array(list(walk.trail.values()))
     trail = np.zeros((len(points), 1 + len(kept)))
     trail[:, 1:][:, kept] = points[:, 1:] / scale
     trail[:, 0] = points[:, 0] - points[:, 1:] @ (centre / scale)
-    return Fit(trail[-1], kept, converged, list(walk.trail), trail)
+    return Fit.of(trail, walk, kept, left, method)
 
 
 def _walk(
     steps: descent.Steps, b: Floats, method: Method, usual: float, min_iterations: int = 0
-) -> tuple[descent.Descent, bool]:
-    """Descend within the method's limits, and say whether that reached the optimum."""
+) -> tuple[descent.Descent, float]:
+    """Descend within the method's limits, and say what share of the gradient is left."""
     size = float(np.linalg.norm(b)) or 1.0
     at_least = method.max_iterations if method.tolerance == 0 else min_iterations
     small = size * (method.tolerance or usual)
     walk = descent.descend(steps, small, at_least, method.max_iterations)
-    return walk, walk.gradient_size <= size * (method.tolerance or TOLERANCE)
+    return walk, walk.gradient_size / size
 
 
 def _starting_theta(moments: Moments, method: Method, kept: Mask) -> Floats:

@@ -26,13 +26,15 @@ class Frozen(BaseModel):
 class Measure(Frozen):
     """A column of quantities. Terms are built from value − `centre`; blanks take the `mean`.
 
-    Values outside `usual` are warned of.
+    Values outside `usual` are warned of. Unless `blank_is_known`, training saw too few blanks
+    to tell what they mean, and one in a question counts as left out.
     """
 
     name: str
     mean: float
     centre: float
     has_blanks: bool
+    blank_is_known: bool
     usual: tuple[float, float]
 
 
@@ -53,7 +55,8 @@ class Date(Measure):
 
 
 class Category(Frozen):
-    """`levels` have an effect of their own, measured from the first. `pooled` ones share one.
+    """`levels` have an effect of their own, measured from the first if it is the reference.
+    `pooled` ones share one.
 
     A blank is the level "". Text such as a car's name also has `phrases` that it may start
     with and `words` that it may hold, so that a name never seen whole still says something.
@@ -63,6 +66,7 @@ class Category(Frozen):
     name: str
     format: CategoryFormat = CategoryFormat()
     levels: tuple[str, ...] = Field(min_length=1)
+    has_reference: bool = True
     pooled: tuple[str, ...] = ()
     phrases: tuple[str, ...] = ()
     words: tuple[str, ...] = ()

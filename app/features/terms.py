@@ -88,13 +88,14 @@ class Levels:
         self.terms: list[Term] = []
         before_first = []
         for category in categories:
-            before_first.append(first_term + len(self.terms) - 1)
+            before_first.append(first_term + len(self.terms) - category.has_reference)
             self.terms += [
                 Term(f"{category.name}={level}", (category.name,))
-                for level in category.level_names[1:]
+                for level in category.level_names[category.has_reference :]
             ]
         self._before_first = np.array(before_first, dtype=np.int32).reshape(-1, 1)
+        self._first_code = per_feature([each.has_reference for each in categories]).astype(np.int32)
 
     def encode(self, codes: Ints) -> tuple[Ints, Floats]:
-        has_term = codes > 0
+        has_term = codes >= self._first_code
         return (codes + self._before_first) * has_term, has_term.astype(float)

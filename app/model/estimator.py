@@ -24,12 +24,14 @@ class Estimator:
         self.theta, self.added_variance = np.array(line.theta), 0.0
         root: Floats = np.empty((len(self.theta), 0))
         terms = line.design.terms_made_from(known)
-        if self._student or self.theta[1:][~terms].any():
+        guesses = bool(self.theta[1:][~terms].any())
+        if self._student or guesses:
             reduced = reduce_to(
                 terms,
                 self.theta,
                 moments,
-                intercept=line.fit_intercept,
+                # An expected value has an intercept, even if the line has none.
+                intercept=line.fit_intercept or guesses,
                 ridge=self._ridge(terms),
                 with_root=self._student,
             )

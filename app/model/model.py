@@ -18,6 +18,7 @@ from app.model.effects import effects
 from app.model.line import Line
 from app.model.pricing import Pricer
 from app.model.summary import Effect, History, Portrait, Summary
+from app.tables import find_name
 
 FORMAT_VERSION: Final = 1
 
@@ -39,6 +40,7 @@ class Document(Frozen):
     )
 
     @model_validator(mode="after")
+    @np.errstate(all="ignore")
     def _is_consistent(self) -> Self:
         terms = len(self.line.kept)
         if len(self.covariance) != 4 * terms * (terms + 1):
@@ -46,6 +48,12 @@ class Document(Frozen):
         if not np.isfinite(np.frombuffer(self.covariance, "<f8")).all():
             raise ValueError("covariance is not finite")
         # What the model says of itself must be what it does.
+        if {each.name for each in self.summary.features} != {
+            each.name for each in self.line.needed_features
+        }:
+            raise ValueError("summary.features are not the features of the line")
+        if find_name(self.summary.target, (each.name for each in self.line.features)):
+            raise ValueError("summary.target is also a feature")
         told, used = self.summary.theta, readable_theta(self.line)
         if told.weights.keys() != used.weights.keys() or not np.allclose(
             [told.intercept, *(told.weights[name] for name in used.weights)],

@@ -17,6 +17,7 @@ from app.lru import SizedCache
 from app.model.estimator import Estimator
 from app.model.line import Line
 
+LARGEST = np.finfo(float).max
 NOTHING_KNOWN = "no_known_feature"
 # A model's estimators may take the room of this many covariance matrices, or a megabyte.
 ESTIMATOR_ROOM = 4
@@ -65,7 +66,9 @@ class Pricer:
         self._design = design = line.design
         self.room = max(ESTIMATOR_ROOM * moments.cross.nbytes, 1 << 20)
         self._estimators: SizedCache[bytes, Estimator] = SizedCache(self.room)
-        self._has_blanks = per_feature([measure.has_blanks for measure in design.measures]) > 0
+        self._blank_is_known = (
+            per_feature([measure.blank_is_known for measure in design.measures]) > 0
+        )
         self._usual_low = per_feature([measure.usual[0] for measure in design.measures])
         self._usual_high = per_feature([measure.usual[1] for measure in design.measures])
         self._level_lines = np.array([lines.start for lines in design.code_lines], dtype=np.intp)
@@ -111,7 +114,7 @@ class Pricer:
             np.exp(bounds, out=bounds)
         if np.count_nonzero(np.isfinite(bounds) & (bounds >= self._floor)) < bounds.size:
             self._keep_servable(bounds, refusals)
-        mean = None if uplift is None else bounds[0] * uplift
+        mean = None if uplift is None else np.minimum(bounds[0] * uplift, LARGEST)
         return Prices(bounds, mean, parts, known, days, notices, refusals)
 
     def _settle(
@@ -124,7 +127,7 @@ class Pricer:
             known = np.concatenate([known, rows.codes[self._level_lines] != NO_LEVEL])
         dates = slice(len(self._design.numbers), len(measures))
         if np.count_nonzero(known) < known.size:
-            known[: len(measures)] |= np.isnan(measures) & self._has_blanks
+            known[: len(measures)] |= np.isnan(measures) & self._blank_is_known
             for row in np.flatnonzero(~known.any(axis=0)).tolist():
                 refusals.setdefault(row, self._nothing_known())
             if self._design.dates:

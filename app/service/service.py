@@ -4,10 +4,12 @@ from collections.abc import Callable
 from contextlib import suppress
 from io import BytesIO
 
+import numpy as np
 from pydantic import ValidationError
 from sqlalchemy import Connection
 
 from app.errors import InvalidInputError, UnavailableError, clip
+from app.model.effects import effects
 from app.model.model import Document, Model
 from app.options.training import TrainOptions, check_alias
 from app.service.example import example_csv
@@ -45,13 +47,18 @@ class Service:
 
     def import_model(self, text: bytes) -> Model:
         try:
-            document = Document.model_validate_json(text)
+            model = Model.from_document(Document.model_validate_json(text))
         except ValidationError as error:
             first = error.errors(include_input=False)[0]
-            where, what = clip(".".join(map(str, first["loc"])) or "JSON"), clip(first["msg"], 200)
-            detail = f"This is not a model as /export writes it. {where}: {what}."
-            raise InvalidInputError("invalid_document", detail) from None
-        return self.keep(Model.from_document(document))
+            where = clip(".".join(map(str, first["loc"])) or "JSON")
+            raise _invalid_document(f"{where}: {clip(first['msg'], 200)}") from None
+        try:
+            # Drawing every effect uses every number, so one that cannot be used shows now.
+            with np.errstate(over="raise", invalid="raise", divide="raise"):
+                effects(model.line, model.cross)
+        except (ValueError, ArithmeticError):
+            raise _invalid_document("Its numbers overflow") from None
+        return self.keep(model)
 
     def delete(self, name: str) -> None:
         self.store.delete(self._id_of(name))
@@ -77,3 +84,9 @@ class Service:
         """Show a change of our own at once. It is made, even if the database goes away now."""
         with suppress(UnavailableError):
             self.registry.refresh()
+
+
+def _invalid_document(fault: str) -> InvalidInputError:
+    return InvalidInputError(
+        "invalid_document", f"This is not a model as /export writes it. {fault}."
+    )

@@ -4,7 +4,7 @@ import os
 import sqlite3
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Lock
@@ -15,6 +15,8 @@ from sqlalchemy import URL, Connection, Engine, create_engine, event, exc, inspe
 from app.errors import DISK_FULL, ConflictError, ExhaustedError, InvalidInputError, UnavailableError
 
 MIGRATIONS = Path(__file__).with_name("migrations")
+# Models hold the names of levels, and a sample of prices.
+PRIVATE = 0o600
 # "pricefit" as a number: the key of the PostgreSQL lock that writers take in turn.
 WRITER_LOCK = int.from_bytes(b"pricefit")
 
@@ -70,6 +72,9 @@ class Sqlite(Database):
     def __init__(self, url: URL) -> None:
         path = Path(url.database or "").resolve()
         path.parent.mkdir(parents=True, exist_ok=True)
+        # Closing any handle of a file drops the process's locks on it, so never reopen one.
+        with suppress(FileExistsError):
+            path.touch(mode=PRIVATE, exist_ok=False)
         self._engine = create_engine(url.set(database=str(path)), max_overflow=-1)
         event.listen(self._engine, "connect", self._configure)
         # SQLite before 3.51.3 can corrupt its log when two processes write and checkpoint at once.
@@ -96,6 +101,7 @@ class Sqlite(Database):
             connection.exec_driver_sql("VACUUM INTO ?", (str(copy),))
             with copy.open("rb") as file:
                 os.fsync(file.fileno())
+            copy.chmod(PRIVATE)
             copy.rename(destination)
 
     def close(self) -> None:
@@ -137,14 +143,20 @@ class Postgres(Database):
 
 
 def open_database(address: str) -> Database:
-    url = make_url(address)
-    if url.get_backend_name() in ("postgres", "postgresql"):
-        database: Database = Postgres(url)
-    elif url.get_backend_name() == "sqlite" and url.database not in (None, "", ":memory:"):
-        database = Sqlite(url)
-    else:
-        detail = "PRICEFIT_DATABASE_URL must name a SQLite file or a PostgreSQL database."
-        raise InvalidInputError("invalid_setting", detail)
+    try:
+        url = make_url(address)
+        if url.get_backend_name() in ("postgres", "postgresql"):
+            database: Database = Postgres(url)
+        elif url.get_backend_name() == "sqlite" and url.database not in (None, "", ":memory:"):
+            database = Sqlite(url)
+        else:
+            raise exc.ArgumentError
+    except (exc.ArgumentError, exc.DatabaseError, sqlite3.DatabaseError, ValueError):
+        raise InvalidInputError(
+            "invalid_setting",
+            "PRICEFIT_DATABASE_URL must name a SQLite database (sqlite:///FILE) or a PostgreSQL "
+            "one (postgresql://USER@HOST/NAME).",
+        ) from None
     database.migrate()
     return database
 

@@ -76,10 +76,9 @@ class Worst:
 
 @dataclass(frozen=True)
 class Residuals:
-    """`rss` is on the scale of the fit; `retransformed` is Σ exp(residual) for a log fit."""
+    """`rss` is on the scale of the fit."""
 
     rss: float
-    retransformed: float
     train: Scores
     held_out: Scores | None
     worst: Worst
@@ -88,7 +87,6 @@ class Residuals:
         held_out = [scores for scores in (self.held_out, other.held_out) if scores]
         return Residuals(
             self.rss + other.rss,
-            self.retransformed + other.retransformed,
             self.train + other.train,
             reduce(add, held_out) if held_out else None,
             self.worst + other.worst,
@@ -107,7 +105,6 @@ def residuals(
         matrix, sampled = regression.matrix(block), picks(block)
         fitted = matrix.times(theta[1:]) + theta[0]
         errors = regression.target(block) - fitted
-        retransformed = regression.as_prices(errors).sum()
         train = Scores.of(block.prices, regression.as_prices(fitted), sampled)
 
         unseen, is_held = fitted.copy(), np.zeros(len(block), bool)
@@ -123,7 +120,7 @@ def residuals(
             Scores.of(block.prices[held], unseen[held], sampled[held]) if is_held.any() else None
         )
         misses = np.abs(unseen - block.prices) * (is_held if fold_thetas else 1)
-        return Residuals(errors @ errors, retransformed, train, scores, Worst.of(block, misses))
+        return Residuals(errors @ errors, train, scores, Worst.of(block, misses))
 
     return regression.sales.total(summarise)
 

@@ -83,7 +83,7 @@ def _check_size(learned: Learned, selection: Selection, options: TrainOptions) -
     rows, terms = len(learned.sales), len(learned.design.terms)
     if rows == 1 and not terms:
         raise InvalidInputError("too_few_rows", "One row cannot show a trend. Add more sales.")
-    if not terms:
+    if not terms and not selection.free_text:
         reasons = [f"{each.name} ({each.reason})" for each in selection.dropped + learned.dropped]
         detail = f"Not usable: {listing(reasons)}." if reasons else "There is only the target."
         raise InvalidInputError(

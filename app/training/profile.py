@@ -85,9 +85,15 @@ def learn_features(gathered: Gathered, free_text: dict[str, str], options: Train
 
     found: dict[str, Feature | str] = {}
     for at, column in enumerate(gathered.measures):
-        found[column.name] = _measure(column, profile, at, ordered[at], len(sales), options)
+        found[column.name] = _measure(
+            column, profile, at, ordered[at], len(sales), min_level_rows, options
+        )
     for column, counts in zip(gathered.categories, profile.label_rows, strict=True):
         found[column.name] = free_text.get(column.name) or _category(column, counts, min_level_rows)
+    first = next((each for each in found.values() if isinstance(each, Category)), None)
+    if first and not options.fit_intercept:
+        # With no intercept to carry it, the reference level would be priced from zero.
+        found[first.name] = first.model_copy(update={"has_reference": False})
     dropped = [
         Dropped(name=name, reason=why) for name, why in found.items() if isinstance(why, str)
     ]
@@ -99,7 +105,13 @@ def learn_features(gathered: Gathered, free_text: dict[str, str], options: Train
 
 
 def _measure(
-    column: Column, profile: Profile, at: int, ordered: Floats, rows: int, options: TrainOptions
+    column: Column,
+    profile: Profile,
+    at: int,
+    ordered: Floats,
+    rows: int,
+    min_level_rows: int,
+    options: TrainOptions,
 ) -> Number | Date | str:
     """The feature, or why there is none. `ordered` is a sorted sample of the column."""
     filled, lowest, highest = int(profile.filled[at]), profile.lowest[at], profile.highest[at]
@@ -122,6 +134,7 @@ def _measure(
             "mean": mean,
             "centre": _round_centre(mean, highest - lowest) if _may_centre(options) else 0.0,
             "has_blanks": filled < rows,
+            "blank_is_known": rows - filled >= min_level_rows,
             "usual": _usual_range(ordered, float(lowest), float(highest)),
             "lowest": lowest,
             "highest": highest,

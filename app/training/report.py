@@ -95,7 +95,7 @@ def options_used(
         "folds": asked.folds,
         "min_level_rows": asked.min_level_rows if line.shapes else prepared.learned.min_level_rows,
         "alpha": solution.method.alpha if has_alpha else None,
-        "l1_ratio": used.lasso_share if has_alpha else None,
+        "l1_ratio": used.lasso_share if used.penalty == "elastic_net" else None,
         "allow_negative": line.allow_negative,
         "time_column": prepared.selection.time_column,
     }

@@ -75,7 +75,7 @@ def fit_robustly(
 
     thetas = np.zeros((len(seen), len(seen[0].mean)))
     deltas = np.full(len(seen), np.inf)
-    converged = False
+    settled = np.zeros(len(seen), bool)
     for number in range(MOST_ROUNDS):
         found = measure(thetas, deltas)
         means = found.sums[0] / counts
@@ -94,7 +94,8 @@ def fit_robustly(
             huber.threshold * np.maximum(typical, least), np.minimum(deltas, found.largest) / 2
         )
         moved = _distance(seen[0], thetas - before) + np.abs(deltas - used)
-        if converged := bool((moved <= huber.precision * deltas + least / 1000).all()):
+        settled = moved <= huber.precision * deltas + least / 1000
+        if settled.all():
             break
 
     spreads = found.sums[1] - counts * means**2
@@ -104,7 +105,7 @@ def fit_robustly(
             thetas[at],
             partial(seen[at].with_target, means[at], crosses[at], spreads[at]),
             excesses[at],
-            converged,
+            bool(settled[at]),
         )
         for at, groups in enumerate(methods)
     }

@@ -26,6 +26,7 @@ ID_NAME = re.compile(
     r"(?i:^(?:#|no\.?|nr\.?|s\.? ?no\.?|case|obs|row(?:.?(?:names?|num(?:ber)?))?|serial|index|idx"
     r"|order|pid|id[ _.-].*)$|(?:^|[ _.-])(?:id|uuid)$)|[a-z](?:Id|ID)$"
 )
+OPERATOR = re.compile("[<>=]")
 # A sale can be listed twice, so not quite every id need be distinct.
 DISTINCT_IDS = 0.8
 FEW_LEVELS = 20
@@ -74,7 +75,9 @@ def select(sheet: Sheet, options: TrainOptions) -> Selection:
     )
     target = _named_target(names, options)
     time_column = options.time_column and require_name(options.time_column, names, "time_column")
-    conditions = parse_conditions(options.where, names)
+    conditions = parse_conditions(
+        [each for text in options.where for each in _comparisons(text)], names
+    )
     _refuse_overlap(features, exclude, "both features and exclude")
     _refuse_overlap(categorical, numeric, "both categorical and numeric")
     _refuse_overlap([target], [*features, *categorical], "features or categorical, and the target")
@@ -133,6 +136,16 @@ def _resolve(items: Sequence[str], names: Sequence[str], option: str) -> list[st
         for part in ([item] if name_key(item) in by_key else item.split(","))
         if part.strip()
     ]
+
+
+def _comparisons(text: str) -> list[str]:
+    """Split at commas that stand between two comparisons, not those in 1,000 or in a name."""
+    comparisons = [""]
+    for piece in text.split(","):
+        if OPERATOR.search(piece) and OPERATOR.search(comparisons[-1]):
+            comparisons.append("")
+        comparisons[-1] += f",{piece}"
+    return [each[1:] for each in comparisons]
 
 
 def _named_target(names: Sequence[str], options: TrainOptions) -> str | None:

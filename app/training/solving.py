@@ -20,11 +20,16 @@ from app.training.validation import Folds, Tuning, tune_alpha
 # Polishing costs a pass. It is done where that is nothing, or where digits are at stake.
 CHEAP_CELLS = 20_000
 ILL_CONDITIONED = 1e-5
+# In medians of the errors' sizes: about seven standard deviations.
+WILD_ERROR = 10
 
 
 @dataclass(frozen=True)
 class Solution:
-    """The line minimises the squared error of `moments`; its cost is that plus `excess`."""
+    """The line minimises the squared error of `moments`; its cost is that plus `excess`.
+
+    `settled` is false if Huber's rounds ran out.
+    """
 
     regression: Regression
     options: TrainOptions
@@ -32,6 +37,7 @@ class Solution:
     moments: Moments
     excess: float
     fit: Fit
+    settled: bool
     least_squares: bool
     residuals: Residuals
     path: PenaltyPath | None
@@ -40,6 +46,18 @@ class Solution:
     def calibrated(self) -> bool:
         """Whether intervals come from held-out errors, and not from Student's t."""
         return self.regression.log_target or not self.least_squares
+
+    @np.errstate(divide="ignore")
+    def smearing(self) -> float:
+        """The mean price over the median, for a log fit: Duan's mean of exp(residual)."""
+        if not self.regression.log_target:
+            return 1.0
+        prices, estimates = map(self.regression.as_target, self.residuals.train.sample())
+        errors = prices - estimates
+        if self.options.loss == "huber":
+            # A mistyped price that was kept from bending the line must not swamp its mean.
+            errors = errors.clip(max=WILD_ERROR * np.median(np.abs(errors)))
+        return float(self.regression.as_prices(errors).mean())
 
     @np.errstate(divide="ignore")
     def held_out_errors(self) -> Floats:
@@ -84,7 +102,7 @@ def solve(
     except UnstableRateError as error:
         raise _diverges(options, error.largest_stable_rate) from None
 
-    least_squares = fitted.converged and not method.alpha and not huber
+    least_squares = fitted.optimal and not method.alpha and not huber
     left_to_us = method.learning_rate is None and method.tolerance is None and method.max_iterations
     if least_squares and left_to_us and _worth_polishing(moments):
         for _ in range(2):
@@ -101,9 +119,17 @@ def solve(
     needs_folds = options.folds or regression.log_target or not least_squares
     fold_thetas = {held: fold_theta(held) for held in splits if needs_folds}
     scored = residuals(regression, fitted.theta, fold_thetas, in_time=folds.in_time)
-    fitted = replace(fitted, converged=fitted.converged and settled)
     return Solution(
-        regression, options, method, moments, excess, fitted, least_squares, scored, tuning.path
+        regression,
+        options,
+        method,
+        moments,
+        excess,
+        fitted,
+        settled,
+        least_squares,
+        scored,
+        tuning.path,
     )
 
 

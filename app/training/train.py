@@ -67,7 +67,7 @@ def _assemble(
         solver=SolverReport(
             name=options.solver,
             iterations=0 if solution.method.normal_equation else solution.fit.steps[-1],
-            converged=solution.fit.converged,
+            converged=solution.fit.converged and solution.settled,
         ),
         options=report.options_used(prepared, solution, options, line),
         auto=auto,
@@ -112,5 +112,5 @@ def _line(prepared: Prepared, solution: Solution) -> Line:
         rss=scored.rss,
         least_squares=solution.least_squares,
         error_quantiles=error_quantiles(solution.held_out_errors()) if solution.calibrated else (),
-        smearing=scored.retransformed / rows if regression.log_target else 1.0,
+        smearing=solution.smearing(),
     )

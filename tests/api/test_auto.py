@@ -168,3 +168,7 @@ def test_more_columns_than_rows(api):
 
 def test_only_categories(api):
     assert api.train(SALES["kind", "name", "price"], auto=True)["metrics"]["validation"]["r2"] > 0.2
+
+
+def test_only_a_name(api):
+    assert "words" in api.train(SALES["name", "price"], auto=True)["auto"]["chosen"]

@@ -87,7 +87,7 @@ def test_inference_and_intervals_match_statsmodels(api, options):
     model = api.train(HOUSES, **options)
     x = design_of(HOUSES, model)
     x = sm.add_constant(x) if options.get("fit_intercept", True) else x
-    theirs = sm.OLS(PRICES, x).fit(method="qr")
+    theirs = sm.OLS(PRICES, x, hasconst=options.get("fit_intercept", True)).fit(method="qr")
     table = pl.DataFrame(api.read(model, "coefficients")["coefficients"])
     lower, upper = theirs.conf_int().T
     expected = {"estimate": theirs.params, "std_error": theirs.bse, "t": theirs.tvalues}
@@ -107,7 +107,7 @@ def test_inference_and_intervals_match_statsmodels(api, options):
 
 
 @pytest.mark.parametrize("known", [["size"], ["rooms", "city"], ["age", "size"]])
-@pytest.mark.parametrize("options", [{}, {"degree": 2}, {"fit_intercept": False}], ids=str)
+@pytest.mark.parametrize("options", [{}, {"degree": 2}], ids=str)
 def test_asking_with_some_features_equals_the_fit_on_those_alone(api, known, options):
     rows = HOUSES.select(known).head(5).to_dicts()
     full = api.ask_many(api.train(HOUSES, **options), rows)

@@ -154,3 +154,26 @@ def test_contributions_are_weights_times_distances_from_the_mean(api, model):
     expected = model["theta"]["weights"]["size"] * (2000 - HOUSES["size"].mean())
     assert explanation["contributions"]["size"] == approx(expected)
     assert list(explanation["contributions"]) == list(HOUSE)
+
+
+def test_one_blank_in_training_does_not_set_the_price_of_every_blank(api):
+    model = api.train(HOUSES.with_columns(size=pl.when(pl.int_range(300) > 0).then("size")))
+    blank, left_out = api.ask_many(
+        model, [HOUSE | {"size": None}, {"rooms": 3, "age": 10, "city": "Boise"}]
+    )
+    assert blank == left_out
+
+
+def test_through_the_origin_every_level_has_a_price_and_guesses_stay_sane(api):
+    model = api.train("c,price\na,15\nb,11\nb,13\nc,10\n", fit_intercept=False)
+    assert model["theta"]["weights"] == approx({"c=b": 12, "c=a": 15, "c=c": 10})
+    model = api.train(HOUSES.drop("city"), fit_intercept=False)
+    answer = api.ask(model, age=HOUSES["age"].mean())
+    assert answer["prediction"] == approx(theta_of(model)[1:] @ HOUSES[:, :3].mean().row(0))
+
+
+def test_a_mistyped_price_does_not_swamp_a_robust_model_s_mean(api):
+    typo = pl.when(pl.int_range(300) == 7).then(1000).otherwise(1)
+    model = api.train(HOUSES.with_columns(pl.col("price") * typo), log_target=True, loss="huber")
+    answer = api.ask(model, **HOUSE)
+    assert answer["mean"] == approx(answer["prediction"], rel=0.02)

@@ -183,3 +183,17 @@ def test_a_constant_target_has_no_r2(api):
 def test_a_column_named_like_a_term_keeps_its_own_weight(api):
     model = api.train(HOUSES.rename({"age": "size^2"}), features=["size", "size^2"], degree=2)
     assert len(model["theta"]["weights"]) == 4
+
+
+def test_a_loose_tolerance_gives_no_inference(api):
+    model = api.train(HOUSES, tolerance=0.3)
+    assert model["solver"]["converged"]
+    assert api.read(model, "coefficients")["coefficients"][1]["p_value"] is None
+
+
+@pytest.mark.parametrize("penalty", ["none", "ridge", "elastic_net"])
+def test_a_model_s_options_train_it_again(api, penalty):
+    model = api.train(HOUSES, penalty=penalty, where="size>1,000,age<=70")
+    assert model["rows"] == len(HOUSES.filter(pl.col("size") > 1000, pl.col("age") <= 70))
+    options = {name: value for name, value in model["options"].items() if value is not None}
+    assert api.train(HOUSES, **options)["theta"] == model["theta"]

@@ -44,6 +44,14 @@ def test_a_newer_store_is_refused(service, url):
         open_database(url)
 
 
+@pytest.mark.parametrize("address", ["models.db", "sqlite://", "mysql://host/db", "sqlite:///text"])
+def test_a_wrong_address_says_what_a_right_one_is(tmp_path, monkeypatch, address):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "text").write_text("This is no database. " * 100)
+    with pytest.raises(InvalidInputError, match="sqlite:///FILE"):
+        open_database(address)
+
+
 def test_a_model_comes_back_exactly(service):
     table = HOUSES.rename({"age": "âge\\'%s"})
     model = service.keep(train_here(table, degree=2, log_target=True))

@@ -122,7 +122,6 @@ class Trials:
             if method.normal_equation
             else fit(best.moments, replace(method, tolerance=TOLERANCE))
         )
-        fitted = replace(fitted, converged=fitted.converged and best.fit.converged)
         return replace(best, options=options, method=method, fit=fitted)
 
     def _best_rough(self, design: Design) -> tuple[Solution, Folds, Strengths]:

@@ -29,6 +29,12 @@ def fit_cautions(
             f"Descent stopped after {solution.fit.steps[-1]:,} steps, short of the optimum. "
             f"Raise max_iterations{other}.",
         )
+    if not solution.settled:
+        yield Notice(
+            "not_converged",
+            "Huber's reweighting had not settled when its rounds ran out, as happens with few rows "
+            "for each term. Use fewer features, or add penalty=ridge.",
+        )
     if options.folds and not solution.residuals.held_out:
         yield Notice("no_validation", "There are too few different rows to hold any out.")
     if not solution.method.alpha and not solution.regression.design.shapes:
