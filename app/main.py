@@ -9,7 +9,7 @@ from fastapi import FastAPI
 from fastapi.middleware.cors import CORSMiddleware
 from fastapi_offline import FastAPIOffline
 
-from app import __version__, web
+from app import __version__, memory, web
 from app.api import aliases, models, operations, predictions, problems, training, typed
 from app.api.access import Access
 from app.api.documentation import DESCRIPTION, SWAGGER_OPTIONS, with_access
@@ -31,6 +31,7 @@ def create_app(settings: Settings) -> FastAPI:
             # What is loaded by now lives for ever, and need not be searched for garbage again.
             gc.freeze()
             gc.set_threshold(50_000)
+            memory.keep_freed()
             yield {"service": service, "runtime": runtime, "access": access, "metrics": metrics}
 
     app = FastAPIOffline(

@@ -23,6 +23,8 @@ from app.service.service import Service
 
 Options = TypeVar("Options", bound=FileOptions)
 Body = TypeVar("Body", bound=BaseModel)
+# Each piece of an upload is written on another thread, so a few large ones are much quicker.
+PIECE_BYTES = 1 << 21
 MOST_FIELDS = 1000
 MOST_FIELD_BYTES = 1 << 17
 
@@ -51,11 +53,16 @@ def limited(request: Request, limit: int) -> Request:
 
     async def receive() -> Message:
         nonlocal received
-        message = await request.receive()
-        received += len(message.get("body", b""))
-        if received > limit:
-            raise too_large
-        return message
+        pieces: list[bytes] = []
+        enough = received + PIECE_BYTES
+        while True:
+            message = await request.receive()
+            pieces.append(message.get("body", b""))
+            received += len(pieces[-1])
+            if received > limit:
+                raise too_large
+            if received >= enough or not message.get("more_body"):
+                return {**message, "body": b"".join(pieces)}
 
     return Request(request.scope, receive)
 

@@ -94,9 +94,11 @@ def reporting(*, as_json: bool) -> Iterator[None]:
 
 @contextmanager
 def opened_service() -> Iterator["Service"]:
+    from app import memory
     from app.service.service import Service
     from app.settings import Settings
 
+    memory.keep_freed()
     try:
         settings = Settings()
     except ValidationError as error:

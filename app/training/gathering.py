@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import pairwise, starmap
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,7 @@ from app.training.selection import Selection
 
 # A block should fit the processor's cache, yet be long enough to be worth its summary.
 BLOCK_CELLS = 1 << 19
-FEWEST_BLOCK_ROWS, MOST_BLOCK_ROWS = 4096, 65_536
+FEWEST_BLOCK_ROWS, MOST_BLOCK_ROWS = 16_384, 65_536
 # Intervals and penalties need held-out rows even when no validation is asked for.
 USUAL_FOLDS = 5
 
@@ -64,8 +65,9 @@ def gather(selection: Selection, options: TrainOptions) -> Gathered:
         chunk = part.load()
         wanted = usable(chunk)
         picks = None if wanted.all() else np.flatnonzero(wanted)
-        for start in range(0, len(wanted if picks is None else picks), block_rows):
-            span = slice(start, start + block_rows)
+        count = len(wanted if picks is None else picks)
+        ends = np.linspace(0, count, -(-count // block_rows) + 1).astype(int)
+        for span in starmap(slice, pairwise(ends.tolist())):
             yield chunk, span if picks is None else picks[span]
 
     sales: Sales

@@ -16,7 +16,7 @@ from app.training.blocks import Block, join
 from app.training.regression import Regression
 
 # Medians and quantiles of errors are exact up to this many rows, and from a sample beyond.
-RANKED_ROWS = 200_000
+RANKED_ROWS = 100_000
 WORST_ROWS = 5
 
 

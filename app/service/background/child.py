@@ -11,13 +11,18 @@ from multiprocessing.reduction import recv_handle
 from pathlib import Path
 from threading import Thread
 
-from app import progress
+from app import memory, progress
 from app.logs import explain
+
+KEPT_BYTES = 1 << 29
+IDLE_SECONDS = 15
 
 
 def serve(parent: Connection) -> None:
     progress.listener.set(lambda stage, fraction: parent.send(("progress", (stage, fraction))))
     while True:
+        if not parent.poll(IDLE_SECONDS):
+            memory.release_freed()
         function, arguments, modes = parent.recv()
         try:
             with ExitStack() as stack:
@@ -56,8 +61,9 @@ if __name__ == "__main__":
     import app.service.tasks  # noqa: F401 - loaded before the first task is waited for
 
     gc.freeze()
-    if memory := int(sys.argv[2]):
-        resource.setrlimit(resource.RLIMIT_DATA, (memory, memory))
+    memory.keep_freed(KEPT_BYTES)
+    if limit := int(sys.argv[2]):
+        resource.setrlimit(resource.RLIMIT_DATA, (limit, limit))
     with suppress(EOFError, ConnectionError):
         serve(Connection(int(sys.argv[1])))
     os._exit(0)
