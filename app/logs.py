@@ -14,7 +14,7 @@ from app.errors import DISK_FULL, OUT_OF_MEMORY, ExhaustedError, PricefitError
 
 
 def line(event: str, level: str = "info", **fields: Any) -> bytes:
-    record = {"time": round(time.time(), 3), "level": level, "event": event, **fields}
+    record = {"time": int(time.time() * 1000) / 1000, "level": level, "event": event, **fields}
     return orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE)
 
 

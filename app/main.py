@@ -8,6 +8,7 @@ from contextlib import asynccontextmanager, closing
 from fastapi import FastAPI
 from fastapi.middleware.cors import CORSMiddleware
 from fastapi_offline import FastAPIOffline
+from starlette.types import ASGIApp
 
 from app import __version__, memory, web
 from app.api import aliases, models, operations, predictions, problems, training, typed
@@ -42,6 +43,8 @@ def create_app(settings: Settings) -> FastAPI:
         root_path=settings.root_path,
         redirect_slashes=False,
         redoc_url=None,
+        # It would export each query.
+        telemetry={"tracing": False, "metrics": False, "logs": False},
         static_url="/docs-assets",
         responses=problems.RESPONSES,
         separate_input_output_schemas=False,
@@ -55,18 +58,23 @@ def create_app(settings: Settings) -> FastAPI:
     app.openapi = lambda: with_access(generate())  # type: ignore[method-assign]
     problems.install(app)
 
-    # The last one added is the outermost.
-    app.add_middleware(PredictShortcut)
-    app.add_middleware(Gate, settings=settings)
-    if settings.cors_origins:
-        app.add_middleware(
-            CORSMiddleware,
-            allow_origins=[origin.rstrip("/") for origin in settings.cors_origins],
-            allow_methods=["*"],
-            allow_headers=["*"],
-            expose_headers=["Location", "Retry-After", "X-Model-Id", "X-Request-Id"],
-        )
+    # Outside FastAPI's own layers, which `add_middleware` would put first.
+    routed = app.build_middleware_stack
+    app.build_middleware_stack = lambda: _outer_layers(routed(), settings)  # type: ignore[method-assign]
     return app
+
+
+def _outer_layers(routed: ASGIApp, settings: Settings) -> ASGIApp:
+    gate = Gate(PredictShortcut(routed), settings)
+    if not settings.cors_origins:
+        return gate
+    return CORSMiddleware(
+        gate,
+        allow_origins=[origin.rstrip("/") for origin in settings.cors_origins],
+        allow_methods=["*"],
+        allow_headers=["*"],
+        expose_headers=["Location", "Retry-After", "X-Model-Id", "X-Request-Id"],
+    )
 
 
 app = create_app(Settings())

@@ -1,7 +1,6 @@
 """Prometheus metrics, summed over the workers through files that each maps into memory."""
 
 import os
-from collections.abc import Callable
 
 from prometheus_client import CollectorRegistry, Counter, Histogram, generate_latest, values
 from prometheus_client.multiprocess import MultiProcessCollector
@@ -29,20 +28,12 @@ class Metrics:
         self._seconds = Histogram(
             "pricefit_request_seconds", "Time to answer.", labels, registry=None, buckets=SECONDS
         )
-        self._recorders: dict[
-            tuple[str, str, int], tuple[Callable[[], None], Callable[[float], None]]
-        ] = {}
 
-    def record(self, method: str, route: str, status: int, seconds: float) -> None:
-        key = method, route, status
-        if key not in self._recorders:
-            self._recorders[key] = (
-                self._requests.labels(*key).inc,
-                self._seconds.labels(method, route).observe,
-            )
-        count, observe = self._recorders[key]
-        count()
-        observe(seconds)
+    def record(self, method: str, route: str, status: int, times: list[float]) -> None:
+        self._requests.labels(method, route, status).inc(len(times))
+        observe = self._seconds.labels(method, route).observe
+        for seconds in times:
+            observe(seconds)
 
     def render(self) -> bytes:
         registry = CollectorRegistry()

@@ -20,6 +20,7 @@ from app.errors import (
     UnavailableError,
     clip,
 )
+from app.logs import explain
 
 MEDIA_TYPE = "application/problem+json"
 STATUSES: dict[type[PricefitError], int] = {
@@ -86,3 +87,7 @@ def install(app: FastAPI) -> None:
     @app.exception_handler(ClientDisconnect)
     async def gone(_: Request, __: ClientDisconnect) -> Response:
         return problem(400, "incomplete_request", "The connection closed before the body ended.")
+
+    @app.exception_handler(Exception)
+    async def unforeseen(request: Request, error: Exception) -> Response:
+        return as_problem(explain(error, request_id=request.scope["request_id"].decode()))

@@ -1,49 +1,72 @@
 """Answer the commonest request ahead of FastAPI's router, which costs more than a prediction.
 
-It calls what the routes call. Whatever it cannot answer at once, from memory and without an
-error, goes on to them.
+Requests that arrive in the same turn of the event loop are priced together, since thirty rows
+cost little more than one; none waits for others to come. Whatever cannot be answered from
+memory and without an error goes on to the routes, which call the same code.
 """
 
+import asyncio
 import re
+from contextlib import suppress
 
 import orjson
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from app.api.query import read_query
+from app.api.query import Pairs, read_query
 from app.errors import PricefitError
-from app.model.pricing import WouldBlockError
-from app.service.predictions import predict_one
+from app.service.predictions import predict_each
+from app.store.registry import Registry
 
 PREDICT_PATH = re.compile(r"(?:/models/([^/]+))?/predict")
 JSON = (b"content-type", b"application/json")
+
+# The model asked for, the interval's level, and whether to explain.
+Terms = tuple[str | None, float, bool]
+Reply = asyncio.Future[bytes | None]
 
 
 class PredictShortcut:
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
+        self._waiting: dict[Terms, list[tuple[Pairs, Reply]]] = {}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        body = _answer(scope) if scope.get("method") == "GET" else None
-        if body is None:
+        reply = self._enqueue(scope) if scope.get("method") == "GET" else None
+        body = reply and await reply
+        if not isinstance(body, bytes):
             await self._app(scope, receive, send)
             return
         headers = [JSON, (b"content-length", b"%d" % len(body))]
         await send({"type": "http.response.start", "status": 200, "headers": headers})
         await send({"type": "http.response.body", "body": body})
 
-
-def _answer(scope: Scope) -> bytes | None:
-    path = PREDICT_PATH.fullmatch(scope["path"].removeprefix(scope.get("root_path", "")))
-    if path is None:
-        return None
-    try:
-        name, options, features = read_query(scope["query_string"], path[1])
-        choice = scope["state"]["service"].registry.in_memory(name)
-        if choice is None:
+    def _enqueue(self, scope: Scope) -> Reply | None:
+        path = PREDICT_PATH.fullmatch(scope["path"], len(scope.get("root_path", "")))
+        if path is None:
             return None
-        level, explain = options.interval_level, options.explain
-        answer = predict_one(choice, features, level, explain, may_block=False)
-    except (PricefitError, WouldBlockError):
-        return None
-    scope["shortcut"] = "/models/{id}/predict" if path[1] else "/predict"
-    return orjson.dumps(answer)
+        try:
+            name, options, features = read_query(scope["query_string"], path[1])
+        except PricefitError:
+            return None
+        scope["shortcut"] = "/models/{id}/predict" if path[1] else "/predict"
+        loop = asyncio.get_running_loop()
+        if not self._waiting:
+            loop.call_soon(self._answer_all, scope["state"]["service"].registry)
+        reply: Reply = loop.create_future()
+        terms = name, options.interval_level, options.explain
+        self._waiting.setdefault(terms, []).append((features, reply))
+        return reply
+
+    def _answer_all(self, registry: Registry) -> None:
+        waiting, self._waiting = self._waiting, {}
+        for (name, level, explain), requests in waiting.items():
+            bodies: list[bytes | None] = [None] * len(requests)
+            # A fault is not lost: the route meets it again, for the one request that has it.
+            with suppress(Exception):
+                if choice := registry.in_memory(name):
+                    queries = [features for features, _ in requests]
+                    answers = predict_each(choice, queries, level, explain, may_block=False)
+                    bodies = [orjson.dumps(x) if isinstance(x, dict) else None for x in answers]
+            for (_, reply), body in zip(requests, bodies, strict=True):
+                if not reply.cancelled():
+                    reply.set_result(body)

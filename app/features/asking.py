@@ -32,35 +32,25 @@ class Asker:
     def __init__(self, design: Design, ignored: Iterable[str]) -> None:
         self._design = design
         self._positions = {feature.name: at for at, feature in enumerate(design.features)}
+        self._formats = [measure.format for measure in design.measures]
         self._by_key: dict[str, int | None] = dict.fromkeys(map(name_key, ignored))
         self._by_key |= {name_key(name): at for name, at in self._positions.items()}
 
-    def from_query(self, pairs: Iterable[tuple[str, str]]) -> Question:
-        """One row. An empty value is left out."""
+    def from_queries(self, queries: Sequence[Iterable[tuple[str, str]]]) -> Question:
+        """A row for each list of names and values. An empty value is left out."""
         design = self._design
-        count = len(design.measures)
-        measures, codes = [LEFT_OUT] * count, [NO_LEVEL] * design.code_count
-        notices = []
-        given = set()
-        for name, text in pairs:
-            at = self._position(name)
-            if at is None or not text.strip():
-                continue
-            if at in given:
-                raise _given_twice(design.features[at].name)
-            given.add(at)
-            if at < count:
-                try:
-                    measures[at] = read_value(text, design.measures[at].format)
-                except ValueError as reason:
-                    raise _unreadable(name, text, str(reason)) from None
-            else:
-                category = design.categories[at - count]
-                found = codes[design.code_lines[at - count]] = category.codes(text)
-                if found[0] == NO_LEVEL:
-                    notices.append(_unseen(category, text))
-        rows = Rows(np.array(measures)[:, None], np.array(codes, np.int32)[:, None])
-        return Question(rows, {0: notices} if notices else {})
+        measures = [[LEFT_OUT] * len(design.measures) for _ in queries]
+        codes = [[NO_LEVEL] * design.code_count for _ in queries]
+        notices, unreadable = {}, {}
+        for row, pairs in enumerate(queries):
+            try:
+                if unseen := self._read_query(pairs, measures[row], codes[row]):
+                    notices[row] = unseen
+            except InvalidInputError as error:
+                unreadable[row] = error
+        return Question(
+            Rows(np.array(measures).T, np.array(codes, np.int32).T), notices, unreadable
+        )
 
     def from_records(self, records: Sequence[Mapping[str, Value]]) -> Question:
         """A row per record. A missing key is left out; null is a blank."""
@@ -105,11 +95,34 @@ class Asker:
         found = ((name, self._by_key.get(name_key(name))) for name in names)
         return {name: at for name, at in found if at is not None}
 
+    def _read_query(
+        self, pairs: Iterable[tuple[str, str]], measures: list[float], codes: list[int]
+    ) -> list[Notice]:
+        design, count = self._design, len(measures)
+        unseen, given = [], set()
+        for name, text in pairs:
+            at = self._positions.get(name)
+            if (at is None and (at := self._position(name)) is None) or not text.strip():
+                continue
+            if at in given:
+                raise _given_twice(design.features[at].name)
+            given.add(at)
+            if at < count:
+                try:
+                    measures[at] = read_value(text, self._formats[at])
+                except ValueError as reason:
+                    raise _unreadable(name, text, str(reason)) from None
+            else:
+                category = design.categories[at - count]
+                found = codes[design.code_lines[at - count]] = category.codes(text)
+                if found[0] == NO_LEVEL:
+                    unseen.append(_unseen(category, text))
+        return unseen
+
     def _position(self, name: str) -> int | None:
-        at = self._positions.get(name)
-        if at is None and (key := name_key(name)) not in self._by_key:
+        if (key := name_key(name)) not in self._by_key:
             require_name(name, list(self._positions), "feature")
-        return self._by_key[key] if at is None else at
+        return self._by_key[key]
 
     def _nothing_known(self, count: int) -> Rows:
         return Rows(

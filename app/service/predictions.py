@@ -11,25 +11,32 @@ from app.model.pricing import NOTHING_KNOWN, Prices
 from app.store.registry import Choice
 
 Answer = dict[str, Any]
+Query = Iterable[tuple[str, str]]
 
 
-def predict_one(
-    choice: Choice,
-    pairs: Iterable[tuple[str, str]],
-    level: float,
-    explain: bool,
-    *,
-    may_block: bool = True,
-) -> Answer:
+def predict_one(choice: Choice, query: Query, level: float, explain: bool) -> Answer:
+    (answer,) = predict_each(choice, [query], level, explain)
+    if isinstance(answer, InvalidInputError):
+        raise answer
+    return answer
+
+
+def predict_each(
+    choice: Choice, queries: Sequence[Query], level: float, explain: bool, *, may_block: bool = True
+) -> list[Answer | InvalidInputError]:
+    """Separate questions, priced together."""
     model = choice.model
-    question = model.asker.from_query(pairs)
+    question = model.asker.from_queries(queries)
     prices = model.pricer.price(question, level, explain=explain, may_block=may_block)
-    if prices.refusals:
+    about = {"model_id": model.summary.id, "target": model.summary.target}
+    answers: list[Answer | InvalidInputError] = [
+        about | each for each in _answers(choice, prices, level)
+    ]
+    for row, error in prices.refusals.items():
         # That a level was never seen is often why nothing is known.
-        error, unseen = prices.refusals[0], question.notices.get(0, ())
-        raise InvalidInputError(error.code, " ".join([error.detail, *(n.message for n in unseen)]))
-    (answer,) = _answers(choice, prices, level)
-    return {"model_id": model.summary.id, "target": model.summary.target, **answer}
+        unseen = (notice.message for notice in question.notices.get(row, ()))
+        answers[row] = InvalidInputError(error.code, " ".join([error.detail, *unseen]))
+    return answers
 
 
 def predict_many(

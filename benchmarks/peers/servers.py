@@ -53,7 +53,8 @@ def serving(command, folder, url, body=None):
         eventually(answers, 120)
         yield url, body
     finally:
-        os.killpg(process.pid, signal.SIGKILL)
+        # Asked, not killed: some put their workers in other groups, and must end those.
+        os.killpg(process.pid, signal.SIGTERM)
         process.wait()
 
 

@@ -1,3 +1,8 @@
+import json
+import signal
+from contextlib import closing
+from http.client import HTTPConnection
+
 import numpy as np
 import polars as pl
 import pytest
@@ -177,3 +182,26 @@ def test_a_mistyped_price_does_not_swamp_a_robust_model_s_mean(api):
     model = api.train(HOUSES.with_columns(pl.col("price") * typo), log_target=True, loss="huber")
     answer = api.ask(model, **HOUSE)
     assert answer["mean"] == approx(answer["prediction"], rel=0.02)
+
+
+def test_requests_that_arrive_together_each_get_their_own_answer(server, model):
+    queries = [
+        f"size={1000 + at}&explain={at % 2}&city={'Boise' * (at % 3 == 0)}" for at in range(30)
+    ]
+    queries += ["size=big", "size=-9999", "", "age=5&interval_level=0.5"]
+    paths = [f"/models/{model['id']}/predict?{query}" for query in queries]
+    alone = [server.api.get(path).json() for path in paths]
+    connections = [HTTPConnection("127.0.0.1", server.port) for _ in paths]
+    # Stopped while they are sent, the server finds them all waiting.
+    server.process.send_signal(signal.SIGSTOP)
+    try:
+        for connection, path in zip(connections, paths, strict=True):
+            connection.request("GET", path)
+    finally:
+        server.process.send_signal(signal.SIGCONT)
+    for connection, expected in zip(connections, alone, strict=True):
+        with closing(connection):
+            answer = json.load(connection.getresponse())
+        assert answer.keys() == expected.keys()
+        for key in ("prediction", "interval", "detail"):
+            assert answer.get(key) == approx(expected.get(key), rel=1e-12)
