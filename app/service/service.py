@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from io import BytesIO
 
 import numpy as np
 from pydantic import ValidationError
@@ -11,9 +10,8 @@ from sqlalchemy import Connection
 from app.errors import InvalidInputError, UnavailableError, clip
 from app.model.effects import effects
 from app.model.model import Document, Model
-from app.options.training import TrainOptions, check_alias
-from app.service.example import example_csv
-from app.service.tasks import train_file
+from app.options.training import check_alias
+from app.service.tasks import train_example
 from app.settings import Settings
 from app.store.database import open_database
 from app.store.models import ModelStore, no_such_model
@@ -43,7 +41,7 @@ class Service:
 
     def train_example_if_empty(self) -> None:
         if not self.registry.refresh().ids:
-            self.keep(train_file(BytesIO(example_csv()), TrainOptions(), len(example_csv())))
+            self.keep(train_example())
 
     def import_model(self, text: bytes) -> Model:
         try:

@@ -1,12 +1,13 @@
 """The work that a file takes. None of it touches the store, so it can run in any process."""
 
+from io import BytesIO
 from typing import BinaryIO
 
 from app.model.model import Model
 from app.options.pricing import EvaluationOptions, PricingOptions
 from app.options.training import TrainOptions
 from app.service import files
-from app.service.example import is_example
+from app.service.example import example_csv, is_example
 from app.store.registry import Choice
 from app.tables import open_sheet
 from app.training import inspection
@@ -16,6 +17,10 @@ from app.training.train import train
 def train_file(file: BinaryIO, options: TrainOptions, max_bytes: int) -> Model:
     synthetic = is_example(file)
     return train(open_sheet(file, options, max_bytes=max_bytes), options, synthetic=synthetic)
+
+
+def train_example() -> Model:
+    return train_file(BytesIO(example_csv()), TrainOptions(), max_bytes=1 << 20)
 
 
 def inspect_file(file: BinaryIO, options: TrainOptions, max_bytes: int) -> inspection.Inspection:

@@ -5,8 +5,6 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-import clevercsv
-
 from app.errors import InvalidInputError
 from app.options.reading import ReadOptions
 from app.tables.numbers import is_number
@@ -48,6 +46,9 @@ def find_dialect(lines: list[str], options: ReadOptions) -> Dialect:
     if not filled:
         return Dialect(given or ",")
     sample = _sample(filled)
+    # Importing it takes a fifth of a second, which a process that reads no text need not spend.
+    import clevercsv
+
     found = clevercsv.Detector().detect(sample, [given] if given else _DELIMITERS)
     if found is None and given is None:
         raise InvalidInputError(

@@ -24,7 +24,7 @@ from app.training.validation import Folds, Groups
 USUAL_THRESHOLD = 1.345
 MEDIAN_OF_NORMAL_SIZES = 0.6744897501960817
 MOST_ROUNDS = 200
-SCALE_ROWS = 100_000
+SCALE_ROWS = 10_000
 TAMING_ROWS = 2000
 
 
@@ -69,7 +69,7 @@ def fit_robustly(
     refits = list(map(refitter, seen, methods.values()))
     counts = np.array([each.count for each in seen])
     sees = np.array(
-        [[group in groups for groups in methods] for group in range(folds.groups[-1] + 1)]
+        [[group in groups for group in range(folds.groups[-1] + 1)] for groups in methods]
     )
     measure = _measurer(regression, sees)
 
@@ -88,7 +88,7 @@ def fit_robustly(
             continue
         # δ closes in by halves: at its final size, a line that a wild price had dragged far off
         # would need a round for each δ of the way back.
-        typical = np.nanmedian(np.vstack(found.sizes), axis=0) / MEDIAN_OF_NORMAL_SIZES
+        typical = np.nanmedian(np.hstack(found.sizes), axis=1) / MEDIAN_OF_NORMAL_SIZES
         least = 1e-9 * np.abs(means)
         deltas = np.fmax(
             huber.threshold * np.maximum(typical, least), np.minimum(deltas, found.largest) / 2
@@ -111,6 +111,12 @@ def fit_robustly(
     }
 
 
+def robust_theta(regression: Regression, folds: Folds, method: Method, huber: Huber) -> Floats:
+    """Roughly, and for all the rows only."""
+    rough = replace(huber, precision=0.05)
+    return fit_robustly(regression, folds, {folds.groups: method}, rough)[folds.groups].theta
+
+
 def tame(regression: Regression, theta: Floats) -> Regression:
     """The same rows with prices far from the line pulled in, for choices made by squared error."""
 
@@ -130,23 +136,25 @@ def tame(regression: Regression, theta: Floats) -> Regression:
 
 
 def _measurer(regression: Regression, sees: Mask) -> Callable[[Floats, Floats], Round]:
-    """A pass over the rows. `sees` (groups × lines) says which rows each line is fitted to."""
+    """A pass over the rows. `sees` (lines × groups) says which rows each line is fitted to."""
     picks = regression.sales.sampler(SCALE_ROWS)
 
     def measure(thetas: Floats, deltas: Floats) -> Round:
         def summarise(block: Block) -> Round:
-            matrix, is_seen = regression.matrix(block), sees[block.groups]
-            fitted = matrix.times(thetas[:, 1:].T) + thetas[:, 0]
-            errors = regression.target(block)[:, None] - fitted
-            kept = errors.clip(-deltas, deltas)
-            pulled_in = (fitted + kept) * is_seen
-            sums = [pulled_in, pulled_in**2, np.abs(errors - kept) * is_seen]
-            sizes = np.where(is_seen, np.abs(errors), np.nan)
+            matrix, is_seen = regression.matrix(block), sees.take(block.groups, axis=1)
+            fitted = np.add(matrix.times(thetas[:, 1:].T).T, thetas[:, :1], order="C")
+            errors = regression.target(block) - fitted
+            pulled_in = (fitted + errors.clip(-deltas[:, None], deltas[:, None])) * is_seen
+            sizes = np.abs(errors) * is_seen
+            beyond = np.maximum(sizes - deltas[:, None], 0)
+            sampled = picks(block)
             return Round(
-                np.array([each.sum(axis=0) for each in sums]),
-                matrix.transposed_times(pulled_in),
-                np.fmax.reduce(sizes, axis=0, initial=0),
-                (sizes[picks(block)],),
+                np.array(
+                    [pulled_in.sum(axis=1), np.vecdot(pulled_in, pulled_in), beyond.sum(axis=1)]
+                ),
+                matrix.transposed_times(pulled_in.T),
+                sizes.max(axis=1),
+                (np.where(is_seen[:, sampled], sizes[:, sampled], np.nan),),
             )
 
         return regression.sales.total(summarise)

@@ -14,7 +14,7 @@ from app.model.summary import PenaltyPath
 from app.options.training import TrainOptions
 from app.training.passes import Residuals, moments_by_group, polish, residuals
 from app.training.regression import Regression
-from app.training.robust import Huber, fit_robustly, tame
+from app.training.robust import Huber, fit_robustly, robust_theta, tame
 from app.training.validation import Folds, Tuning, tune_alpha
 
 # Polishing costs a pass. It is done where that is nothing, or where digits are at stake.
@@ -164,8 +164,8 @@ def _tamed(regression: Regression, folds: Folds, method: Method, huber: Huber) -
     """Folds in which a wild price cannot decide which penalty looks best."""
     light = replace(method, l1_ratio=0.0)
     light = replace(light, alpha=float(np.median(candidate_alphas(folds.whole, light))))
-    pilot = fit_robustly(regression, folds, {folds.groups: light}, replace(huber, precision=0.01))
-    return replace(folds, moments=moments_by_group(tame(regression, pilot[folds.groups].theta)))
+    pilot = robust_theta(regression, folds, light, huber)
+    return replace(folds, moments=moments_by_group(tame(regression, pilot)))
 
 
 def _worth_polishing(moments: Moments) -> bool:

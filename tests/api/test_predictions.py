@@ -203,5 +203,6 @@ def test_requests_that_arrive_together_each_get_their_own_answer(server, model):
         with closing(connection):
             answer = json.load(connection.getresponse())
         assert answer.keys() == expected.keys()
-        for key in ("prediction", "interval", "detail"):
-            assert answer.get(key) == approx(expected.get(key), rel=1e-12)
+        assert answer.get("detail") == expected.get("detail")
+        for key in ("prediction", "interval"):
+            assert answer.get(key, 0) == approx(expected.get(key, 0), rel=1e-12)

@@ -50,6 +50,13 @@ def _yield_to_the_server() -> None:
         Path("/proc/self/oom_score_adj").write_text("1000")
 
 
+def _warm_up() -> None:
+    """Load and start every library now, while nobody is waiting."""
+    from app.service.tasks import train_example
+
+    train_example()
+
+
 def _exit_with_parent() -> None:
     os.read(0, 1)
     os._exit(0)
@@ -58,8 +65,7 @@ def _exit_with_parent() -> None:
 if __name__ == "__main__":
     _yield_to_the_server()
     Thread(target=_exit_with_parent, daemon=True).start()
-    import app.service.tasks  # noqa: F401 - loaded before the first task is waited for
-
+    _warm_up()
     gc.freeze()
     memory.keep_freed(KEPT_BYTES)
     if limit := int(sys.argv[2]):

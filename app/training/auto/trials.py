@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from app.core.arrays import Floats
-from app.core.fitting import fit
+from app.core.fitting import Method, fit
 from app.features.design import Design
 from app.features.shapes import Part
 from app.options.training import TrainOptions
@@ -17,7 +17,7 @@ from app.training.passes import moments_by_group
 from app.training.preparation import Prepared
 from app.training.profile import recoder
 from app.training.regression import Regression
-from app.training.robust import Huber, tame
+from app.training.robust import Huber, robust_theta, tame
 from app.training.sales import KeptSales, Sales
 from app.training.solving import Solution, method_for, solve
 from app.training.validation import Folds
@@ -28,7 +28,7 @@ BUDGET = Budget(names=1900, places=1100, interactions=700)
 # For solvers and penalties that are too slow on thousands of terms.
 SMALL_BUDGET = Budget(names=200, places=120, interactions=80)
 # Prices are judged by their median error, which a threshold below the usual one serves better.
-HUBER = Huber(threshold=0.8, precision=0.01)
+HUBER = Huber(threshold=0.8, precision=0.03)
 TOLERANCE = 1e-6
 # A few zero prices are outliers like any other, and need not rule out the log.
 ZERO_SHARE = 0.05
@@ -134,11 +134,12 @@ class Trials:
         for log_target in reversed(self.transforms):
             regression = self._regression(design, log_target)
             folds, strengths = self._folds(regression), Strengths()
-            options = direct.changed(log_target=log_target, loss=self.losses[-1])
-            pilot = solve(regression, folds, options, strengths.of(design, folds.whole), HUBER)
-            tamed = (
-                self._folds(tame(regression, pilot.fit.theta)) if options.loss == "huber" else folds
-            )
+            options, tamed = direct.changed(log_target=log_target), folds
+            if "huber" in self.losses:
+                usual = Method(
+                    alpha=1 / folds.whole.count, strengths=strengths.of(design, folds.whole)
+                )
+                tamed = self._folds(tame(regression, robust_theta(regression, folds, usual, HUBER)))
             per_term = strengths.learn(design, tamed.whole, rounds=3)
             for loss in self.losses:
                 solution = solve(regression, folds, options.changed(loss=loss), per_term, HUBER)
