@@ -9,7 +9,7 @@ run: $(VENV)/.service  ## Serve on 127.0.0.1:8000, with the example model if the
 	$(BIN)/pricefit serve --example $(ARGS)
 
 test: $(VENV)/.dev
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
 
 soak: $(VENV)/.dev  ## 50 crashes, a minute on four workers, and thousands of generated requests
 	PRICEFIT_TEST_SOAK=1 $(BIN)/pytest -s tests/operations/test_endurance.py tests/operations/test_schema.py
@@ -25,7 +25,7 @@ bench: $(VENV)/.bench  ## Needs wrk. ARGS names the benchmarks to run
 
 constraints:  ## Pin the newest versions that pyproject.toml allows
 	$(PYTHON) -m venv --clear $(VENV)
-	$(BIN)/python -m pip install --quiet --editable '.[dev,bench]'
+	$(BIN)/python -m pip install --quiet --editable '.[bench]'
 	$(BIN)/python -m pip list --format freeze --exclude pricefit --exclude pip --exclude setuptools > constraints.txt
 
 $(BIN)/python:

@@ -1,4 +1,4 @@
-"""Time and peak memory of the command line as a file grows to 5 GB. It needs 12 GB of disk."""
+"""Time and peak memory of the command line as a file grows to 5 GB. It needs 8 GB of disk."""
 
 import subprocess
 import sys

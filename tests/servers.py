@@ -11,6 +11,7 @@ from pathlib import Path
 
 import httpx
 import polars as pl
+from pytest import approx
 
 ROOT = Path(__file__).parents[1]
 
@@ -74,6 +75,19 @@ def problem(response, status=422):
     assert response.status_code == status, response.text
     assert response.headers["content-type"] == "application/problem+json"
     return response.json()
+
+
+def assert_holds(answer, excerpt, **tolerance):
+    """The answer has all that the excerpt has, and perhaps more."""
+    if isinstance(excerpt, dict | list):
+        for key in excerpt if isinstance(excerpt, dict) else range(len(excerpt)):
+            assert_holds(answer[key], excerpt[key], **tolerance)
+    elif isinstance(excerpt, str):
+        assert excerpt in answer
+    elif excerpt is None or isinstance(excerpt, bool):
+        assert answer is excerpt
+    else:
+        assert answer == approx(excerpt, **tolerance)
 
 
 def warnings(body):

@@ -9,28 +9,17 @@ from pathlib import Path
 
 import pytest
 import typer
-from pytest import approx
 
 from app.cli import cli
 from app.main import app
 from app.options.training import TrainOptions
 from app.settings import Settings
-from tests.servers import ROOT, Server, environment
+from tests.servers import ROOT, Server, assert_holds, environment
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 MANUAL = "\n".join(page.read_text() for page in PAGES)
 # A block of commands, and perhaps an excerpt of the last one's answer.
 EXAMPLE = re.compile(r"```sh\n(.*?)```\n(?:```json\n(.*?)```)?", re.DOTALL)
-
-
-def assert_holds(answer, excerpt):
-    if isinstance(excerpt, dict | list):
-        for key in excerpt if isinstance(excerpt, dict) else range(len(excerpt)):
-            assert_holds(answer[key], excerpt[key])
-    elif isinstance(excerpt, str):
-        assert excerpt in answer
-    else:
-        assert answer == approx(excerpt, rel=1e-5, abs=1e-6)
 
 
 @pytest.mark.parametrize(
@@ -47,7 +36,7 @@ def test_examples_run(page, tmp_path):
                 )
                 assert '"status":' not in answer or '"status":' in excerpt, answer
             if excerpt:
-                assert_holds(json.loads(answer), json.loads(excerpt))
+                assert_holds(json.loads(answer), json.loads(excerpt), rel=1e-5, abs=1e-6)
 
 
 def test_every_route_option_setting_and_command_is_documented():

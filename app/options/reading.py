@@ -19,7 +19,7 @@ _Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 class ReadOptions(BaseModel):
     """Overrides for what is otherwise detected."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid")
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
     columns: list[_Name] | None = Field(
         default=None,

@@ -15,13 +15,12 @@ from app import memory, progress
 from app.logs import explain
 
 KEPT_BYTES = 1 << 29
-IDLE_SECONDS = 15
 
 
 def serve(parent: Connection) -> None:
     progress.listener.set(lambda stage, fraction: parent.send(("progress", (stage, fraction))))
     while True:
-        if not parent.poll(IDLE_SECONDS):
+        if not parent.poll(memory.IDLE_SECONDS):
             memory.release_freed()
         function, arguments, modes = parent.recv()
         try:
@@ -65,9 +64,9 @@ def _exit_with_parent() -> None:
 if __name__ == "__main__":
     _yield_to_the_server()
     Thread(target=_exit_with_parent, daemon=True).start()
+    memory.keep_freed(KEPT_BYTES)
     _warm_up()
     gc.freeze()
-    memory.keep_freed(KEPT_BYTES)
     if limit := int(sys.argv[2]):
         resource.setrlimit(resource.RLIMIT_DATA, (limit, limit))
     with suppress(EOFError, ConnectionError):

@@ -1,0 +1,24 @@
+"""What the first version stored, from generated tables, opens and answers as it did then."""
+
+import gzip
+import json
+from pathlib import Path
+
+from tests.servers import Server, assert_holds
+
+FIXTURE = Path(__file__).with_name("version_1")
+
+
+def test_the_first_version_s_store_and_export_still_answer_the_same(tmp_path):
+    (tmp_path / "models_store").mkdir()
+    stored = gzip.decompress((FIXTURE / "models.db.gz").read_bytes())
+    (tmp_path / "models_store/models.db").write_bytes(stored)
+    then = json.loads(gzip.decompress((FIXTURE / "answers.json.gz").read_bytes()))
+    with Server(tmp_path) as server:
+        for path, answer in then.items():
+            assert_holds(server.api.get(path).json(), answer, rel=1e-9)
+        copy = server.api.post("/models/import", json=then["/models/plain/export"]).json()
+        asked = server.api.ask(copy, size=2000)
+        assert_holds(
+            asked["interval"], then["/models/plain/predict?size=2000"]["interval"], rel=1e-9
+        )
