@@ -22,7 +22,10 @@ def serve(parent: Connection) -> None:
     while True:
         if not parent.poll(memory.IDLE_SECONDS):
             memory.release_freed()
-        function, arguments, modes = parent.recv()
+        if (task := parent.recv()) is None:
+            parent.send(None)
+            continue
+        function, arguments, modes = task
         try:
             with ExitStack() as stack:
                 files = [
@@ -36,7 +39,7 @@ def serve(parent: Connection) -> None:
         except BaseException as error:
             outcome = "error", explain(error)
         parent.send(outcome)
-        del function, arguments, outcome
+        del task, function, arguments, outcome
 
 
 def _yield_to_the_server() -> None:

@@ -15,6 +15,7 @@ from typing import IO, Any
 import app
 from app.errors import OUT_OF_MEMORY, ConflictError, ExhaustedError, UnavailableError
 
+SPAWN_ATTEMPTS = 2
 STOPPED = "stopped", "The work was stopped."
 
 
@@ -31,6 +32,13 @@ class Child:
                 pass_fds=[theirs.fileno()],
                 env=os.environ | {"PYTHONPATH": os.pathsep.join(path)},
             )
+
+    def answers(self) -> bool:
+        try:
+            self.connection.send(None)
+            return self.connection.recv() is None
+        except (EOFError, OSError):
+            return False
 
     def end(self) -> None:
         self.process.kill()
@@ -148,12 +156,15 @@ class Pool:
                 self._idle.append(child)
 
     def _take_child(self) -> Child:
-        with self._lock:
-            while self._idle:
-                if (child := self._idle.pop()).process.poll() is None:
-                    return child
-                child.end()
-        return Child(self._memory)
+        """One that died while idle, or while starting, must not take a task with it."""
+        for _ in range(len(self._idle) + SPAWN_ATTEMPTS):
+            with self._lock:
+                idle = self._idle.pop() if self._idle else None
+            child = idle or Child(self._memory)
+            if child.answers():
+                return child
+            child.end()
+        raise ExhaustedError(*OUT_OF_MEMORY)
 
     def _replace(self, child: Child) -> None:
         child.end()
