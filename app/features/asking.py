@@ -92,8 +92,15 @@ class Asker:
 
     def match(self, names: Iterable[str]) -> dict[str, int]:
         """The position of the feature that each name stands for, if it stands for one."""
-        found = ((name, self._by_key.get(name_key(name))) for name in names)
-        return {name: at for name, at in found if at is not None}
+        keys = {name: name_key(name) for name in names}
+        found = {name: at for name in keys if (at := self._by_key.get(keys[name])) is not None}
+        # Exports turn sale_date into "Sale Date"; a file's other columns are never refused.
+        taken = set(found.values())
+        loosely = {_joined(name): at for name, at in self._positions.items() if at not in taken}
+        for name, key in keys.items():
+            if key not in self._by_key and _joined(name) in loosely:
+                found[name] = loosely.pop(_joined(name))
+        return found
 
     def _read_query(
         self, pairs: Iterable[tuple[str, str]], measures: list[float], codes: list[int]
@@ -162,6 +169,10 @@ class Asker:
             hit = np.isin(picks, list(unseen))
             for row, pick in zip(where[hit].tolist(), picks[hit].tolist(), strict=True):
                 question.notices.setdefault(row, []).append(unseen[pick])
+
+
+def _joined(name: str) -> str:
+    return name_key(name).replace(" ", "").replace("_", "")
 
 
 def _columns(records: Sequence[Mapping[str, Value]]) -> Iterator[tuple[str, Sequence[Value], Ints]]:

@@ -10,6 +10,7 @@ from pydantic import Field
 from app.core.scores import Scores
 from app.errors import InvalidInputError, Notice, listing
 from app.features.asking import Question
+from app.features.kinds import iso_date
 from app.model.model import Model
 from app.model.pricing import NOTHING_KNOWN
 from app.model.summary import Errors
@@ -38,6 +39,7 @@ def price_file(choice: Choice, sheet: Sheet, level: float, out: BinaryIO) -> Non
 
     def price(part: Table) -> Added:
         ((_, question),) = model.asker.from_table(part)
+        _note_assumed_dates(model, question)
         prices = model.pricer.price(question, level)
         estimate, lower, upper = figures = np.array([prices.estimate, prices.lower, prices.upper])
         for row, error in prices.refusals.items():
@@ -86,6 +88,19 @@ def evaluate(model: Model, sheet: Sheet, level: float) -> Evaluation:
     )
 
 
+def _note_assumed_dates(model: Model, question: Question) -> None:
+    """A file has no `as_of`, so its note says which date stood in for one that is missing."""
+    design = model.line.design
+    for at, date in enumerate(design.dates, len(design.numbers)):
+        days = question.rows.measures[at]
+        missing = np.isinf(days) if date.blank_is_known else ~np.isfinite(days)
+        notice = Notice(
+            "date_assumed", f"No {date.name}, so priced as of {iso_date(date.highest)}."
+        )
+        for row in np.flatnonzero(missing & model.line.needed[at]).tolist():
+            question.notices.setdefault(row, []).append(notice)
+
+
 def _read_for(model: Model, sheet: Sheet, more: dict[str, Format]) -> Table:
     """The model's columns, read by the conventions it learned."""
     features = model.line.design.features
@@ -105,7 +120,8 @@ def _read_for(model: Model, sheet: Sheet, more: dict[str, Format]) -> Table:
 
 def _reading_notices(model: Model, table: Table) -> list[Notice]:
     notices = table.notices + [each for column in table.columns.values() for each in column.notices]
-    needed = model.line.needed_features
-    if absent := [each.name for each in needed if not find_name(each.name, table.columns)]:
+    present, needed = set(model.asker.match(table.columns).values()), model.line.needed
+    features = enumerate(model.line.design.features)
+    if absent := [each.name for at, each in features if needed[at] and at not in present]:
         notices.append(Notice("features_left_out", f"The file has no column {listing(absent)}."))
     return notices

@@ -39,7 +39,8 @@ def level_key(value: str | int | float | bool) -> str:
     key = name_key(value)
     if key.endswith("0") and _DECIMAL.fullmatch(key):
         return key.rstrip("0").rstrip(".")
-    return key
+    # A full stop after a word is a slip, or ends an abbreviation.
+    return key[:-1] if key.endswith(".") and key[-2:-1].isalpha() else key
 
 
 def find_name(name: str, names: Iterable[str]) -> str | None:

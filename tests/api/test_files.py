@@ -178,3 +178,13 @@ def test_a_file_in_parts_is_priced_and_scored_as_a_whole_one(api, model):
     assert "size=large" in priced["note"][-1]
     assert (scores.rows, scores.warnings) == (whole_scores.rows, whole_scores.warnings)
     assert (scores.rmse, scores.mdape) == approx((whole_scores.rmse, whole_scores.mdape))
+
+
+def test_a_respelt_header_or_level_still_matches_and_an_assumed_date_is_noted(api):
+    table = HOUSES.with_columns(sale_date=(pl.int_range(300) + 19_000).cast(pl.Date))
+    model, rows = api.train(table), table.head(5)
+    expected = api.price_file(model, rows)["prediction", "note"]
+    respelt = rows.rename({"sale_date": "Sale Date"}).with_columns(pl.col("city") + ".")
+    assert api.price_file(model, respelt)["prediction", "note"].equals(expected)
+    undated = api.price_file(model, rows.drop("sale_date"))
+    assert set(undated["note"]) == {"No sale_date, so priced as of 2022-11-03."}
