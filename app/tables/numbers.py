@@ -8,8 +8,8 @@ from typing import NamedTuple
 from app.options.reading import DecimalMark
 
 MARKS: tuple[DecimalMark, DecimalMark] = (".", ",")
-SPACERS = " \xa0\u202f\u2009'’"
-EXPONENT = "(?:[eE][-+]?[0-9]+)?"
+_SPACERS = " \xa0\u202f\u2009'’"
+_EXPONENT = "(?:[eE][-+]?[0-9]+)?"
 
 _BLANKS = frozenset(
     {"", "-", "--", "–", "—", ".", "..", "?", "na", "n/a", "n.a.", "#n/a", "<na>", "\\n"}
@@ -31,7 +31,7 @@ _UNIT = r"(?!(?:st|nd|rd|th)\b)/?(?:[^\W\d_]|[%°$¢-¥฿₠-₿])(?:[^\W\d_]|[
 # A bare R is a currency after a space only, since R8 is a name.
 _CELL = re.compile(
     rf"(?P<sign>[-+]?) ?(?:(?!R[0-9])(?P<currency>{_CURRENCY}) ?)?(?P<late_sign>-?)"
-    rf"(?P<digits>[.,]?[0-9](?:[0-9.,]|[{SPACERS}][0-9])*(?:[eE][-+]?[0-9]+)?)"
+    rf"(?P<digits>[.,]?[0-9](?:[0-9.,]|[{_SPACERS}][0-9])*{_EXPONENT})"
     rf"(?:(?<=[.,])-|/-)? ?(?P<unit>{_UNIT})?"
 )
 
@@ -40,20 +40,15 @@ def other_mark(mark: DecimalMark) -> DecimalMark:
     return "," if mark == "." else "."
 
 
-def groupings(spacers: str, least: int = 1) -> list[str]:
-    """Whole numbers with at least so many thousands marks, in syntax common to `re` and polars."""
-    patterns = [f"[1-9][0-9]{{0,2}}(?:[{spacer}][0-9]{{3}}){{{least},}}" for spacer in spacers]
-    lakhs = "[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}"
-    return [*patterns, lakhs] if "," in spacers else patterns
-
-
 def _digits(mark: DecimalMark) -> re.Pattern[str]:
-    whole = "|".join(["[0-9]+", *groupings(other_mark(mark) + SPACERS)])
-    return re.compile(f"(?:(?:{whole})(?:[{mark}][0-9]*)?|[{mark}][0-9]+){EXPONENT}")
+    thousands = [f"[1-9][0-9]{{0,2}}(?:[{gap}][0-9]{{3}})+" for gap in other_mark(mark) + _SPACERS]
+    lakhs = ["[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}"] if mark == "." else []
+    whole = "|".join(["[0-9]+", *thousands, *lakhs])
+    return re.compile(f"(?:(?:{whole})(?:[{mark}][0-9]*)?|[{mark}][0-9]+){_EXPONENT}")
 
 
 _DIGITS = {mark: _digits(mark) for mark in MARKS}
-_TO_PLAIN = {mark: str.maketrans(mark, ".", other_mark(mark) + SPACERS) for mark in MARKS}
+_TO_PLAIN = {mark: str.maketrans(mark, ".", other_mark(mark) + _SPACERS) for mark in MARKS}
 
 
 class Amount(NamedTuple):
@@ -63,12 +58,16 @@ class Amount(NamedTuple):
     negative: bool
     unit: str
 
+    def plain(self, mark: DecimalMark) -> str | None:
+        """As a program would spell it, if the digits make a number with this decimal mark."""
+        if not _DIGITS[mark].fullmatch(self.digits):
+            return None
+        return "-" * self.negative + self.digits.translate(_TO_PLAIN[mark])
+
     def value(self, mark: DecimalMark) -> float:
         """NaN if the digits make no finite number with this decimal mark."""
-        if not _DIGITS[mark].fullmatch(self.digits):
-            return math.nan
-        size = float(self.digits.translate(_TO_PLAIN[mark]))
-        return math.nan if size == math.inf else -size if self.negative else size
+        value = float(self.plain(mark) or "nan")
+        return math.nan if math.isinf(value) else value
 
 
 def split_amount(cell: str) -> Amount | None:

@@ -1,6 +1,7 @@
 import csv
 import gzip
 import io
+import re
 from contextlib import suppress
 from datetime import date
 
@@ -83,19 +84,25 @@ def test_any_bytes_are_read_or_refused(start, junk):
             assert len(lines) == table.rows + 1
 
 
-DIGITS = st.lists(st.sampled_from([*"01.,,. '", "12", "234", "500", "e2"]), min_size=1, max_size=6)
+DIGITS = st.sampled_from([*"##.,,. '\xa0", "##", "###", "###", "#" * 13, "e#", "e-##", "e###"])
 
 
-@settings(max_examples=100)
+@settings(max_examples=200)
 @given(
-    cells=st.lists(DIGITS.map("".join), min_size=1, max_size=30),
-    shape=st.sampled_from(["{}", "-${}", "{} km"]),
+    templates=st.lists(st.lists(DIGITS, min_size=1, max_size=6).map("".join), min_size=1),
+    around=st.sampled_from(["{}", "-${}", "{} km", "€ {}", "({})", "{} m#", " {} "]),
+    random=st.randoms(use_true_random=True),
 )
-def test_numbers_read_in_bulk_as_they_do_one_by_one(cells, shape):
+def test_numbers_read_in_bulk_as_they_do_one_by_one(templates, around, random):
+    cells = [
+        re.sub("#", lambda _: random.choice("00123456789"), around.format(template))
+        for template in random.choices(templates, k=30)
+    ]
+
     def parsed(repeats):
-        words = pl.Series([shape.format(cell) for cell in cells] * repeats)
+        words = pl.Series(cells * repeats)
         found = parse_numbers(Cells.of_words(words))
         forms = [found.forms[code] for code in found.codes[: len(cells)]]
         return forms, [str(found.values(mark)[: len(cells)].tolist()) for mark in (0, 1)]
 
-    assert parsed(FEW_CELLS) == parsed(1)
+    assert parsed(FEW_CELLS // 20) == parsed(1)
