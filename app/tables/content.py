@@ -1,4 +1,4 @@
-"""The bytes of a file, read a range at a time. Nothing is mapped: mapped pages count as memory."""
+"""The bytes of a file, read a range at a time and not mapped: mapped pages count as memory."""
 
 import io
 import os
@@ -13,11 +13,14 @@ from functools import lru_cache
 from pathlib import Path
 from typing import BinaryIO, cast
 
+import numpy as np
+
 from app.errors import InvalidInputError, clip
 
 BLOCK_BYTES = 1 << 18
 _HELD_BYTES = 4 << 20
 
+Readable = bytes | BinaryIO | Path
 Conversion = Callable[["Content"], Iterable[bytes]]
 
 
@@ -28,7 +31,7 @@ class Content(ABC):
     def read(self, start: int, end: int) -> bytes: ...
 
     @abstractmethod
-    def for_polars(self) -> bytes | BinaryIO | Path: ...
+    def for_polars(self) -> Readable: ...
 
     def whole(self) -> bytes:
         return self.read(0, self.size)
@@ -36,9 +39,12 @@ class Content(ABC):
     def blocks(self, start: int = 0) -> Iterator[bytes]:
         return (self.read(at, at + BLOCK_BYTES) for at in range(start, self.size, BLOCK_BYTES))
 
-    def lines_above(self, position: int) -> int:
-        starts = range(0, position, BLOCK_BYTES)
-        return sum(self.read(at, min(at + BLOCK_BYTES, position)).count(b"\n") for at in starts)
+    def lines(self, start: int, end: int) -> int:
+        blocks = (
+            self.read(at, min(at + BLOCK_BYTES, end)) for at in range(start, end, BLOCK_BYTES)
+        )
+        # Several times as quick as `bytes.count`.
+        return sum(int(np.count_nonzero(np.frombuffer(b, np.uint8) == ord("\n"))) for b in blocks)
 
     def converted(self, conversion: Conversion) -> "Content":
         """Packed or encoded bytes cannot be entered midway, so they go to a temporary file."""
@@ -80,15 +86,14 @@ class _Held(Content):
 
 class _Open(Content):
     def __init__(self, file: BinaryIO, size: int) -> None:
-        self._file, self.size, self._lock = file, size, threading.Lock()
+        self._file, self.size = file, size
         weakref.finalize(self, file.close)
 
     def read(self, start: int, end: int) -> bytes:
         blocks = []
-        with self._lock:
-            self._file.seek(start)
-            while block := self._file.read(end - self._file.tell()):  # a read stops at 2 GB
-                blocks.append(block)
+        while block := os.pread(self._file.fileno(), max(end - start, 0), start):
+            blocks.append(block)
+            start += len(block)  # a read stops at 2 GB
         return b"".join(blocks)
 
     def for_polars(self) -> BinaryIO:
@@ -134,7 +139,7 @@ class _Converted(_Portable):
     def read(self, start: int, end: int) -> bytes:
         return _convert(self.source, self.conversion).read(start, end)
 
-    def for_polars(self) -> bytes | BinaryIO | Path:
+    def for_polars(self) -> Readable:
         return _convert(self.source, self.conversion).for_polars()
 
 

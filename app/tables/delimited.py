@@ -6,11 +6,10 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache, partial
 
-import numpy as np
 import polars as pl
 
 from app.tables.cells import Body, Cells
-from app.tables.content import BLOCK_BYTES, Content
+from app.tables.content import Content, Readable
 from app.tables.dialect import Dialect
 from app.tables.guess import Guess
 from app.tables.numbers import is_number
@@ -20,6 +19,9 @@ from app.tables.repair import rewrite, unsplittable, wrong_width
 # polars unpacks, without limit, whatever starts like gzip, zlib or zstd. It also drops a
 # byte-order mark, which here is part of a cell.
 _MISLEADING = (b"\x1f\x8b", b"x\x01", b"x^", b"x\x9c", b"x\xda", b"(\xb5", b"\xef\xbb\xbf")
+
+Text = Callable[[], Readable]
+"""Cells seldom need their text again, so they hold the way to it and not the bytes."""
 
 
 @dataclass(frozen=True)
@@ -35,28 +37,36 @@ class Plan:
 
 
 def parse(content: Content, plan: Plan, start: int, end: int) -> Body:
-    data = content.read(start, end)
     width = len(plan.guesses)
     if content.size * width > plan.max_bytes:  # otherwise there cannot be too many lines
-        blocks = np.array_split(np.frombuffer(data, np.uint8), len(data) // BLOCK_BYTES + 1)
-        lines = sum(np.count_nonzero(block == ord("\n")) for block in blocks)
-        check_size(int(lines), width, plan.max_bytes, len(data) / content.size)
-    if data and not plan.irregular and not data.startswith(_MISLEADING):
+        check_size(content.lines(start, end), width, plan.max_bytes, (end - start) / content.size)
+    rows = partial(content.read, start, end)
+    text: Text = rows
+    first, skipped = start, 0
+    if end == content.size and 0 < start < (end - start) // 100:
+        # Nearly the whole file, which polars can read in place.
+        text, first, skipped = content.for_polars, 0, content.lines(0, start)
+    if (
+        start < end
+        and not plan.irregular
+        and not content.read(first, first + 3).startswith(_MISLEADING)
+    ):
         with suppress(pl.exceptions.PolarsError):
-            frame = _read_typed(data, plan)
-            ragged = _short_rows(data, plan, frame)
+            direct = replace(plan, skip_lines=skipped)
+            frame = _read_typed(text, direct)
+            ragged = _short_rows(rows, plan, frame)
             if ragged is not None:
-                return _body(data, partial(content.read, start, end), plan, frame, ragged)
-    lines_above = partial(content.lines_above, start)
-    regular, ragged = rewrite(data, plan.dialect, width, plan.needed, lines_above)
+                return _body(text, direct, frame, ragged)
+    lines_above = partial(content.lines, 0, start)
+    regular, ragged = rewrite(rows(), plan.dialect, width, plan.needed, lines_above)
     plan = replace(plan, dialect=Dialect(","), skip_lines=1)
     try:
-        return _body(regular, lambda: regular, plan, _read_typed(regular, plan), ragged)
+        return _body(lambda: regular, plan, _read_typed(lambda: regular, plan), ragged)
     except pl.exceptions.PolarsError:
         raise unsplittable("The file") from None
 
 
-def _read_typed(data: bytes, plan: Plan) -> pl.DataFrame:
+def _read_typed(data: Text, plan: Plan) -> pl.DataFrame:
     """Parse as numbers the columns that start with nothing else; if that fails, all is text."""
     types = [guess.dtype if guess.pure else pl.String for guess in plan.guesses]
     if any(kind != pl.String for kind in types):
@@ -66,13 +76,14 @@ def _read_typed(data: bytes, plan: Plan) -> pl.DataFrame:
 
 
 def _read(
-    data: bytes,
+    data: Text,
     plan: Plan,
     types: Sequence[type[pl.DataType]] | None = None,
     columns: list[int] | None = None,
 ) -> pl.DataFrame:
     return pl.read_csv(
-        data,
+        data(),
+        glob=False,
         has_header=False,
         skip_lines=plan.skip_lines,
         separator=plan.dialect.delimiter,
@@ -82,7 +93,9 @@ def _read(
     )
 
 
-def _short_rows(data: bytes, plan: Plan, frame: pl.DataFrame) -> dict[int, str] | None:
+def _short_rows(
+    rows: Callable[[], bytes], plan: Plan, frame: pl.DataFrame
+) -> dict[int, str] | None:
     """polars pads short rows in silence. None if lines and rows do not pair up to tell."""
     last = frame.to_series(plan.needed - 1)
     if not last.has_nulls():
@@ -92,7 +105,7 @@ def _short_rows(data: bytes, plan: Plan, frame: pl.DataFrame) -> dict[int, str] 
     suspects = suspects.filter(frame[suspects].select(filled).to_series())
     if suspects.is_empty():
         return {}
-    lines = pl.read_lines(data).to_series()
+    lines = pl.read_lines(rows()).to_series()
     if len(lines) != frame.height:
         return None
     quote = plan.dialect.quote
@@ -105,15 +118,12 @@ def _short_rows(data: bytes, plan: Plan, frame: pl.DataFrame) -> dict[int, str] 
     }
 
 
-def _body(
-    data: bytes, again: Callable[[], bytes], plan: Plan, frame: pl.DataFrame, ragged: dict[int, str]
-) -> Body:
-    """The cells hold `again` rather than `data`, which they seldom need."""
+def _body(data: Text, plan: Plan, frame: pl.DataFrame, ragged: dict[int, str]) -> Body:
     frame = _join_numbers(frame)
 
     @cache
     def all_text() -> list[pl.Series]:
-        return _read(again(), plan).get_columns()
+        return _read(data, plan).get_columns()
 
     columns = [
         _split(series, guess)

@@ -76,7 +76,7 @@ def _lines(content: Content, start: int, end: int) -> Records:
         if line.strip():
             record = _loads(line, content, start, i)
             if not isinstance(record, dict):
-                raise _not_records(f"Line {content.lines_above(start) + i + 1:,} is not an object.")
+                raise _not_records(f"Line {content.lines(0, start) + i + 1:,} is not an object.")
             records.append(record)
     return records
 
@@ -108,7 +108,7 @@ def _loads(data: bytes, content: Content, start: int, line: int) -> Any:
     try:
         return json.loads(data.decode())  # accepts the NaN and Infinity that Python writes
     except json.JSONDecodeError as error:
-        line += content.lines_above(start) + error.lineno
+        line += content.lines(0, start) + error.lineno
         fault = f"line {line:,}, column {error.colno:,}: {error.msg}"
     except (ValueError, RecursionError):
         fault = "a number that is too long or a value that is nested too deeply"

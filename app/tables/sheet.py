@@ -9,7 +9,7 @@ from typing import BinaryIO
 
 from app.errors import InvalidInputError, Notice, PricefitError, clip
 from app.options.reading import DecimalMark, ReadOptions
-from app.parallel import in_parallel
+from app.parallel import THREADS, in_parallel
 from app.tables.content import Content, content_at, content_of
 from app.tables.header import is_unnamed
 from app.tables.layout import Layout
@@ -25,6 +25,8 @@ KEPT_BYTES = 384 << 20
 PART_BYTES = 24 << 20
 # Each column of each part has a fixed cost, which a wide table that is kept need not pay.
 _KEPT_COLUMN_BYTES = 1 << 18
+# Each core gets a part, unless that would be too little to be worth a thread.
+_LEAST_SHARED_BYTES = 2 << 20
 _LAID_OUT = ("csv", "xlsx", "xls")
 
 
@@ -145,8 +147,11 @@ def _sections(source: Source, file: int, kept: bool) -> list[Section]:
         pieces: list[Piece] = [lambda: body]
     elif kept and source.layout.format == "parquet":  # slices would decode a row group again
         pieces = source.cut(source.size)
+    elif kept:
+        shared = min(PART_BYTES, max(source.size // THREADS, _LEAST_SHARED_BYTES))
+        pieces = source.cut(max(shared, len(titles) * _KEPT_COLUMN_BYTES))
     else:
-        pieces = source.cut(max(PART_BYTES, kept * len(titles) * _KEPT_COLUMN_BYTES))
+        pieces = source.cut(PART_BYTES)
     sections = [Section(0, file, piece, titles, list(range(len(titles)))) for piece in pieces]
     return list(in_parallel(Section.keep, sections)) if kept else sections
 

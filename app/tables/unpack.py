@@ -76,7 +76,7 @@ def _decode(content: Content, encoding: str, start: int) -> Iterator[str]:
         after = len(error.object) - error.start if isinstance(error, UnicodeDecodeError) else start
         raise InvalidInputError(
             "wrong_encoding",
-            f"Line {content.lines_above(start - after) + 1:,} is not valid {encoding}. "
+            f"Line {content.lines(0, start - after) + 1:,} is not valid {encoding}. "
             "Name the file's encoding, such as encoding=cp1252, or save it as UTF-8.",
         ) from None
 

@@ -24,7 +24,8 @@ def test_row_counts_and_target_means(data):
         assert table.rows == case["rows"] + 5 * (name == WITH_AGGREGATES), name
         assert not any(column.problem for column in table.columns.values()), name
         if target is not None:
-            prices = next(table.chunks()).values[str(target)][: case["rows"]]
+            parts = [chunk.values[str(target)] for chunk in table.chunks()]
+            prices = np.concatenate(parts)[: case["rows"]]
             assert np.count_nonzero(~np.isnan(prices)) == case["rows_with_target"], name
             assert np.nanmean(prices) == pytest.approx(case["target_mean"], rel=1e-12), name
 
