@@ -29,6 +29,7 @@ ID_NAME = re.compile(
 OPERATOR = re.compile("[<>=]")
 # A sale can be listed twice, so not quite every id need be distinct.
 DISTINCT_IDS = 0.8
+ID_SAMPLE = 100_000
 FEW_LEVELS = 20
 
 
@@ -170,6 +171,8 @@ def _unusable(table: Table, sheet: Sheet, name: str, *, insisted: bool) -> str |
         return "free text: too many different values to keep"
     if insisted:
         return None
+    if filled == 1 < table.rows:  # its term would fit that row's price and say nothing of others
+        return "filled in one row only"
     id_like = name in sheet.unnamed or ID_NAME.search(name)
     if id_like and _is_distinct(table, column, filled):
         return "a row id"
@@ -188,10 +191,15 @@ def _is_name(column: Column) -> bool:
 
 
 def _is_distinct(table: Table, column: Column, filled: int) -> bool:
-    """Whether nearly all of a column's labels or whole numbers differ. One part tells."""
+    """Whether nearly all of a column's labels or whole numbers differ. The first rows tell."""
     if column.format.type != "number":
         return len(column.labels) >= DISTINCT_IDS * filled
-    values = table.parts[0].load().values[column.name]
-    values = np.sort(values[~np.isnan(values)])
+    values = np.empty(0)
+    for chunk in table.chunks():
+        more = chunk.values[column.name]
+        values = np.append(values, more[~np.isnan(more)])
+        if len(values) >= ID_SAMPLE:
+            break
+    values = np.sort(values[:ID_SAMPLE])
     distinct = 1 + np.count_nonzero(np.diff(values))
     return bool((values == np.round(values)).all() and distinct >= DISTINCT_IDS * len(values))
