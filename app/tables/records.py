@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
 from itertools import chain
 from typing import Any
@@ -13,7 +14,7 @@ import polars as pl
 from app.errors import InvalidInputError
 from app.options.reading import ReadOptions
 from app.tables.cells import Body, Cells
-from app.tables.content import Content
+from app.tables.content import BLOCK_BYTES, Content
 from app.tables.cuts import cut, line_end, with_line_feeds
 from app.tables.layout import Layout
 from app.tables.refusals import check_size
@@ -35,7 +36,8 @@ _DEEPEST = 3
 _TWO_LINES = re.compile(rb"\s*\{[^\n]*\}[^\S\n]*\n\s*\S")
 # As Python objects, records take several times the room of their text.
 _GROWTH = 4
-_BATCH_BYTES = 8 << 20
+# A file within one batch is parsed once; a larger one first for its keys, and then for its values.
+_BATCH_BYTES = 32 << 20
 
 
 def read_json(content: Content, encoding: str, options: ReadOptions, max_bytes: int) -> Source:
@@ -54,7 +56,9 @@ def read_json(content: Content, encoding: str, options: ReadOptions, max_bytes: 
         check_size(count, len(names := [".".join(path) for path in _paths(shape)]), max_bytes)
     if not names:
         raise InvalidInputError("empty_file", "The file has no records.")
-    first = _body(shape, records if len(ranges) == 1 else load(*ranges[0]))
+    if len(ranges) > 1:
+        records = load(*next(cut(content, start, BLOCK_BYTES)))
+    first = _body(shape, records)
 
     def pieces(part_bytes: int) -> list[Piece]:
         spans = cut(content, start, part_bytes // _GROWTH + 1) if in_lines else ranges
@@ -122,12 +126,17 @@ def _widen(shape: Shape, records: Records, max_bytes: int, depth: int = 1) -> No
     for key in keys:
         if (known := shape.setdefault(key, False)) is True:
             continue
-        values = [value for record in records if (value := record.get(key)) is not None]
-        if depth < _DEEPEST and set(map(type, values)) == {dict}:
-            inner = shape[key] = known or {}
-            _widen(inner, values, max_bytes, depth + 1)
-        elif values:
-            shape[key] = True
+        objects = []
+        for record in records:
+            if type(value := record.get(key)) is dict and depth < _DEEPEST:
+                objects.append(value)
+            elif value is not None:
+                shape[key] = True
+                break
+        else:
+            if objects:
+                inner = shape[key] = known or {}
+                _widen(inner, objects, max_bytes, depth + 1)
 
 
 def _paths(shape: Shape) -> Iterator[tuple[str, ...]]:
@@ -153,6 +162,9 @@ def _cells(values: list[Any]) -> Cells:
     kinds = set(map(type, values)) - {_NULL}
     if kinds == {float}:
         return Cells.of_stored(pl.Series(values, dtype=pl.Float64))
+    if kinds == {str}:
+        with suppress(UnicodeEncodeError):  # half of a surrogate pair
+            return Cells.of_words(pl.Series(values, dtype=pl.String))
     # A long whole number may be a code, so it keeps its digits.
     numbers = [
         v if type(v) is float or (type(v) is int and -_EXACT <= v <= _EXACT) else None

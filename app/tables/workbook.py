@@ -7,6 +7,7 @@ import subprocess
 import sys
 import zipfile
 import zlib
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 from typing import Literal
@@ -26,8 +27,12 @@ from app.tables.source import Source, marks_of
 from app.tables.wording import quote, quote_all
 
 _ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, RuntimeError)
-# A cell that is not plainly within Z99999 or ZZ9999.
-_FAR_CELL = re.compile(rb'[<:]c(?=[\s/>])(?! r="(?:[A-Z][0-9]{1,5}|[A-Z]{2}[0-9]{1,4})")')
+# Each finds a cell that is not plainly within Z999999, ZZ99999 or ZZZ999: 70 million at most.
+# The search is four times as quick with a plain letter first.
+_CELL_OUTSIDE = [
+    re.compile(rb'c(?! r="[A-Z]{1,%d}[0-9]{1,%d}")(?<=[<:]c)[\s/>]' % corner)
+    for corner in ((1, 6), (2, 5), (3, 3))
+]
 _REHEARSAL = Path(__file__).with_name("rehearsal.py")
 _INTERPRETER_BYTES = 1 << 29
 # A workbook is loaded whole, so it has a limit even where other files have none.
@@ -45,11 +50,11 @@ def read_workbook(
         book = fastexcel.read_excel(data)
         sheet, notices = _choose_sheet(book, options.sheet)
         check_size(sheet.height, sheet.width, max_bytes)
-        text = sheet.to_polars()
         # Text rounds numbers, and floats include text that looks like a number. Only cells
         # stored as numbers or booleans can be read as booleans, which tells the two apart.
-        floats = _load(book, sheet.name, "float").to_polars()
-        stored = _load(book, sheet.name, "boolean").to_polars()
+        with ThreadPoolExecutor() as pool:
+            others = pool.map(partial(_load_anew, data, sheet.name), ("float", "boolean"))
+            text, floats, stored = sheet.to_polars(), *others
     except (fastexcel.FastExcelError, pl.exceptions.PolarsError):
         raise InvalidInputError(
             "damaged_file",
@@ -90,10 +95,13 @@ def _cells(text: pl.Series, floats: pl.Series, stored: pl.Series) -> Cells:
     return Cells.of_stored(floats.set(~is_number, None), words)
 
 
-def _load(
-    book: fastexcel.ExcelReader, name: str, kind: Literal["string", "float", "boolean"]
-) -> fastexcel.ExcelSheet:
+def _load(book: fastexcel.ExcelReader, name: str, kind: fastexcel.DType) -> fastexcel.ExcelSheet:
     return book.load_sheet(name, header_row=None, skip_rows=0, dtypes=kind)
+
+
+def _load_anew(data: bytes, name: str, kind: fastexcel.DType) -> pl.DataFrame:
+    """A reader serves one thread at a time."""
+    return _load(fastexcel.read_excel(data), name, kind).to_polars()
 
 
 def _choose_sheet(
@@ -134,7 +142,7 @@ def _has_far_cells(data: bytes, max_bytes: int) -> bool:
             for member in archive.infolist():
                 with archive.open(member) as part:
                     xml = part.read(member.file_size + 1)
-                far = far or (b"sheetData" in xml and _FAR_CELL.search(xml) is not None)
+                far = far or (b"sheetData" in xml and all(p.search(xml) for p in _CELL_OUTSIDE))
     except (*_ZIP_FAULTS, ValueError):
         raise damaged("xlsx") from None
     return far

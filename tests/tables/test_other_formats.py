@@ -153,3 +153,12 @@ def test_json_with_a_wrapper_nested_objects_missing_keys_and_nan():
 )
 def test_bad_json_is_refused_with_its_cause(text, cause):
     assert cause in refusal(text).detail
+
+
+def test_half_a_surrogate_pair_in_json_is_replaced():
+    assert read(rb'[{"town": "a\ud800"}, {"town": "b"}]') == {"town": ["a?", "b"]}
+
+
+def test_a_tall_column_and_a_wide_row_do_not_exhaust_memory():
+    book = workbook(s=[["a"] * 700, *[[]] * 900_000, [1]])
+    assert refusal(book).code == "file_too_large"
