@@ -112,9 +112,10 @@ def solve(
         seen = robust.get(splits[held])
         if seen and fitted.converged:
             return seen.theta
-        return fit_stably(
-            seen.moments() if seen else folds.merged(splits[held]), fold_methods[held]
-        ).theta
+        own = fold_methods[held]
+        if fitted.optimal:  # a fixed rate would lead to the same place, only slowly
+            own = replace(own, learning_rate=None)
+        return fit_stably(seen.moments() if seen else folds.merged(splits[held]), own).theta
 
     needs_folds = options.folds or regression.log_target or not least_squares
     fold_thetas = {held: fold_theta(held) for held in splits if needs_folds}
