@@ -20,7 +20,7 @@ from app.training.sales import KeptSales, Sales, StreamedSales
 from app.training.selection import Selection
 
 # A block should fit the processor's cache, yet be long enough to be worth its summary.
-BLOCK_CELLS = 1 << 19
+BLOCK_CELLS = 1 << 21
 FEWEST_BLOCK_ROWS, MOST_BLOCK_ROWS = 16_384, 65_536
 # Intervals and penalties need held-out rows even when no validation is asked for.
 USUAL_FOLDS = 5
