@@ -5,13 +5,14 @@ INSTALL = $(BIN)/python -m pip install --quiet --constraint constraints.txt --ed
 
 .PHONY: run test soak lint bench constraints
 
-run: $(VENV)/.service  ## Serve on 127.0.0.1:8000, with the example model if there is no other
+# Serves on 127.0.0.1:8000, with the example model if there is no other.
+run: $(VENV)/.service
 	$(BIN)/pricefit serve --example $(ARGS)
 
 test: $(VENV)/.dev
 	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
 
-soak: $(VENV)/.dev  ## 50 crashes, a minute on four workers, and thousands of generated requests
+soak: $(VENV)/.dev
 	PRICEFIT_TEST_SOAK=1 $(BIN)/pytest -s tests/operations/test_endurance.py tests/operations/test_schema.py
 
 lint: $(VENV)/.dev
@@ -20,10 +21,11 @@ lint: $(VENV)/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: $(VENV)/.bench  ## Needs wrk. ARGS names the benchmarks to run
+# OpenBLAS should pick its fastest kernels, whatever the environment pins.
+bench: $(VENV)/.bench
 	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/python -m benchmarks $(ARGS)
 
-constraints:  ## Pin the newest versions that pyproject.toml allows
+constraints:
 	$(PYTHON) -m venv --clear $(VENV)
 	$(BIN)/python -m pip install --quiet --editable '.[bench]'
 	$(BIN)/python -m pip list --format freeze --exclude pricefit --exclude pip --exclude setuptools > constraints.txt

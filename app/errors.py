@@ -67,3 +67,7 @@ def listing(items: Collection[object], most: int = 10) -> str:
     """The first few items, and how many more there are."""
     shown = ", ".join(clip(item) for item in islice(items, most))
     return shown if len(items) <= most else f"{shown} and {len(items) - most:,} more"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"

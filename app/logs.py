@@ -36,7 +36,7 @@ def log_fault(error: BaseException, **fields: Any) -> None:
     log("fault", "error", type=type(error).__name__, traceback=where, **fields)
 
 
-def explain(error: BaseException, **fields: Any) -> PricefitError:
+def as_user_error(error: BaseException, **fields: Any) -> PricefitError:
     """Any error as one to tell a user. One that nobody foresaw is logged."""
     if isinstance(error, PricefitError):
         return error

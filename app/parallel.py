@@ -16,6 +16,8 @@ Result = TypeVar("Result")
 THREADS = min(os.cpu_count() or 1, 8)
 
 Mapper = Callable[[Callable[[Any], Any], Sequence[Any]], Iterator[Any]]
+"""`mapper(function, items)` gives the results in order."""
+
 cluster: ContextVar[Mapper | None] = ContextVar("cluster", default=None)
 
 

@@ -3,7 +3,8 @@
 from fastapi import APIRouter, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
-from app.api.bodies import ServiceOf, describe_body, limited, parse_json
+from app.api.bodies import describe_body, limited, parse_json
+from app.api.dependencies import ServiceOf
 from app.api.responses import as_json
 from app.api.schemas import Alias, Aliases, AliasTarget
 

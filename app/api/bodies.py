@@ -6,10 +6,10 @@ parsing can leave the event loop.
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from typing import Annotated, Any, BinaryIO, TypeVar
+from typing import Any, BinaryIO, TypeVar
 
 import orjson
-from fastapi import Depends, Request
+from fastapi import Request
 from pydantic import BaseModel, ValidationError
 from starlette.datastructures import UploadFile
 from starlette.exceptions import HTTPException
@@ -17,9 +17,7 @@ from starlette.types import Message
 
 from app.api.problems import invalid_request
 from app.errors import InvalidInputError, TooLargeError, clip
-from app.options.forms import FileOptions
-from app.service.background.runtime import Runtime
-from app.service.service import Service
+from app.options.forms import FileOptions, described
 
 Options = TypeVar("Options", bound=FileOptions)
 Body = TypeVar("Body", bound=BaseModel)
@@ -27,18 +25,6 @@ Body = TypeVar("Body", bound=BaseModel)
 PIECE_BYTES = 1 << 21
 MOST_FIELDS = 1000
 MOST_FIELD_BYTES = 1 << 17
-
-
-async def _service(request: Request) -> Service:
-    return request.state.service
-
-
-async def _runtime(request: Request) -> Runtime:
-    return request.state.runtime
-
-
-ServiceOf = Annotated[Service, Depends(_service)]
-RuntimeOf = Annotated[Runtime, Depends(_runtime)]
 
 
 def limited(request: Request, limit: int) -> Request:
@@ -107,10 +93,9 @@ def describe_form(kind: type[FileOptions]) -> dict[str, Any]:
     properties: dict[str, Any] = {"file": file}
     for name, field in kind.model_json_schema()["properties"].items():
         choices = [each for each in field.pop("anyOf", []) if each["type"] != "null"]
-        default = field.pop("default", None)
+        field.pop("default", None)
         field |= choices[0] if len(choices) == 1 else {"type": "string"} if choices else {}
-        if default not in (None, []):
-            field["description"] += f" Default: {str(default).lower()}."
+        field["description"] = described(kind.model_fields[name])
         properties[name] = field | {"examples": [[] if field["type"] == "array" else ""]}
     schema = {"type": "object", "required": ["file"], "properties": properties}
     return describe_body("multipart/form-data", schema)

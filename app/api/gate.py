@@ -58,7 +58,7 @@ class Gate:
         except Exception as error:
             # Within FastAPI, the error has been answered and logged, and is only raised again.
             if not status:
-                await as_problem(logs.explain(error))(scope, receive, send_marked)
+                await as_problem(logs.as_user_error(error))(scope, receive, send_marked)
         if not self._answered:
             asyncio.get_running_loop().call_soon(self._record, scope["state"]["metrics"])
         self._answered.append((scope, request_id, status, perf_counter() - started))

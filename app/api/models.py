@@ -6,10 +6,11 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Path, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
-from app.api.bodies import RuntimeOf, ServiceOf, describe_body, describe_form, limited, upload
+from app.api.bodies import describe_body, describe_form, limited, upload
+from app.api.dependencies import RuntimeOf, ServiceOf
 from app.api.responses import as_json, created
 from app.api.schemas import Coefficients, Effects
-from app.model.coefficients import coefficient_table
+from app.model.coefficients import USUAL_CONFIDENCE, coefficient_table
 from app.model.model import Document, Model
 from app.model.summary import History, ModelPage, Summary
 from app.options.pricing import EvaluationOptions
@@ -75,7 +76,9 @@ def read_history(model: ModelOf) -> Response:
 @router.get("/{id}/coefficients", response_model=Coefficients)
 def read_coefficients(
     model: ModelOf,
-    level: Annotated[float, Query(gt=0, lt=1, description="Of `lower` and `upper`.")] = 0.95,
+    level: Annotated[
+        float, Query(gt=0, lt=1, description="Of `lower` and `upper`.")
+    ] = USUAL_CONFIDENCE,
 ) -> Response:
     """Each term's weight, standard error, p-value and confidence interval."""
     return as_json(Coefficients(coefficients=coefficient_table(model.line, model.moments, level)))

@@ -5,7 +5,7 @@ from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
 from app import __version__
-from app.api.bodies import ServiceOf
+from app.api.dependencies import ServiceOf
 from app.service.example import example_csv
 
 router = APIRouter(tags=["Service"])

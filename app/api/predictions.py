@@ -10,15 +10,8 @@ from fastapi import APIRouter, Path, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import StreamingResponse
 
-from app.api.bodies import (
-    RuntimeOf,
-    ServiceOf,
-    describe_body,
-    describe_form,
-    limited,
-    parse_json,
-    upload,
-)
+from app.api.bodies import describe_body, describe_form, limited, parse_json, upload
+from app.api.dependencies import RuntimeOf, ServiceOf
 from app.api.query import describe_options, read_query
 from app.api.responses import as_json
 from app.api.schemas import Batch, Prediction, Predictions

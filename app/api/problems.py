@@ -20,7 +20,7 @@ from app.errors import (
     UnavailableError,
     clip,
 )
-from app.logs import explain
+from app.logs import as_user_error
 
 MEDIA_TYPE = "application/problem+json"
 STATUSES: dict[type[PricefitError], int] = {
@@ -90,4 +90,4 @@ def install(app: FastAPI) -> None:
 
     @app.exception_handler(Exception)
     async def unforeseen(request: Request, error: Exception) -> Response:
-        return as_problem(explain(error, request_id=request.scope["request_id"].decode()))
+        return as_problem(as_user_error(error, request_id=request.scope["request_id"].decode()))

@@ -21,14 +21,14 @@ PREDICT_PATH = re.compile(r"(?:/models/([^/]+))?/predict")
 JSON = (b"content-type", b"application/json")
 
 # The model asked for, the interval's level, and whether to explain.
-Terms = tuple[str | None, float, bool]
+BatchKey = tuple[str | None, float, bool]
 Reply = asyncio.Future[bytes | None]
 
 
 class PredictShortcut:
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
-        self._waiting: dict[Terms, list[tuple[Pairs, Reply]]] = {}
+        self._waiting: dict[BatchKey, list[tuple[Pairs, Reply]]] = {}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         reply = self._enqueue(scope) if scope.get("method") == "GET" else None
@@ -53,8 +53,8 @@ class PredictShortcut:
         if not self._waiting:
             loop.call_soon(self._answer_all, scope["state"]["service"].registry)
         reply: Reply = loop.create_future()
-        terms = name, options.interval_level, options.explain
-        self._waiting.setdefault(terms, []).append((features, reply))
+        key = name, options.interval_level, options.explain
+        self._waiting.setdefault(key, []).append((features, reply))
         return reply
 
     def _answer_all(self, registry: Registry) -> None:

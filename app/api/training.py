@@ -8,7 +8,8 @@ from fastapi import APIRouter, Path, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from pydantic import Field
 
-from app.api.bodies import RuntimeOf, ServiceOf, describe_form, upload
+from app.api.bodies import describe_form, upload
+from app.api.dependencies import RuntimeOf, ServiceOf
 from app.api.responses import as_json, created, located
 from app.model.summary import Summary
 from app.options.training import TrainOptions

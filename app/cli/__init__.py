@@ -1,5 +1,8 @@
 """The `pricefit` command. Commands import what they need when they run, so --help is quick."""
 
+import atexit
+import gc
+
 import typer
 
 from app.cli import serving, store, tables
@@ -13,3 +16,6 @@ cli = typer.Typer(
 )
 for commands in (serving.commands, tables.commands, store.commands):
     cli.add_typer(commands)
+
+# Python's last search for garbage, among all that was imported, takes a tenth of a command's time.
+atexit.register(gc.freeze)

@@ -12,7 +12,7 @@ from pydantic import ValidationError
 
 from app import progress
 from app.errors import InvalidInputError, PricefitError
-from app.options.forms import FileOptions, takes_list
+from app.options.forms import FileOptions, described, takes_list
 
 if TYPE_CHECKING:
     from app.service.service import Service
@@ -57,9 +57,7 @@ def with_options(kind: type[FileOptions]) -> Callable[[Command], Command]:
 def _parameter(kind: type[FileOptions], name: str) -> inspect.Parameter:
     field, flag = kind.model_fields[name], name.replace("_", "-")
     types = (field.annotation, *get_args(field.annotation))
-    about = field.description or ""
-    if field.default not in (None, [], False):
-        about += f" Default: {str(field.default).lower()}."
+    about = described(field)
     if bool in types:
         annotation: Any = Annotated[bool | None, typer.Option(f"--{flag}/--no-{flag}", help=about)]
     else:
@@ -82,7 +80,7 @@ def reporting(*, as_json: bool) -> Iterator[None]:
             raise
         except OSError as error:
             where = f"{error.filename}: " if error.filename else ""
-            raise InvalidInputError("file_error", f"{where}{error.strerror}.") from None
+            raise InvalidInputError("file_error", f"{where}{error.strerror or error}.") from None
     except PricefitError as error:
         if as_json:
             from app.api.problems import as_problem

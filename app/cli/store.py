@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from app.cli.common import AsJson, opened_service, reporting
+from app.errors import InvalidInputError
 
 commands = typer.Typer()
 MODEL = typer.Argument(metavar="[MODEL]", help="An id or alias.")
@@ -59,4 +60,8 @@ def import_model(file: typer.FileBinaryRead, as_json: AsJson = False) -> None:
 def backup(destination: Annotated[Path, typer.Argument(help="The SQLite file to write.")]) -> None:
     """Copy the store, even while it is being served."""
     with reporting(as_json=False), opened_service() as service:
+        # Run in the wrong folder, a nightly job would otherwise save empty stores unnoticed.
+        if not service.registry.refresh().ids:
+            detail = "The store has no models. Check the folder, or PRICEFIT_DATABASE_URL."
+            raise InvalidInputError("empty_store", detail)
         service.database.back_up(destination)

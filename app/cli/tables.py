@@ -1,16 +1,18 @@
 """Commands that read files, or answer with prices."""
 
 import sys
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from glob import glob
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Annotated
+from typing import Annotated, BinaryIO
 
 import typer
 
 from app.cli.common import AsJson, opened_service, progress_bar, with_options
 from app.errors import InvalidInputError
+from app.options.forms import FileOptions
 from app.options.pricing import PricingOptions
 from app.options.training import TrainOptions
 
@@ -84,23 +86,33 @@ def predict(
     if "=" in what[0] and not glob(what[0]):  # noqa: PTH207
         if stray := [item for item in what if "=" not in item]:
             raise typer.BadParameter(f"{stray[0]} needs a value, as in {stray[0]}=3")
-        if output:
-            raise typer.BadParameter("--output is for a file of rows")
+        reading = options.model_fields_set & FileOptions.model_fields.keys()
+        if flag := "output" if output else min(reading, default=""):
+            raise typer.BadParameter(f"--{flag.replace('_', '-')} is for a file of rows")
         pairs = [item.partition("=")[::2] for item in what]
         answer = predict_one(choice, pairs, options.interval_level, explain)
         printing.show(answer, printing.prediction, as_json)
         return
-    if explain:
-        raise typer.BadParameter("--explain is for NAME=VALUE")
-    with progress_bar("pricing"):
+    if explain or as_json:
+        raise typer.BadParameter(f"--{'explain' if explain else 'json'} is for NAME=VALUE")
+    with progress_bar("pricing"), _writing(output) as out:
         sheet = open_files(_paths(what), options, max_bytes=None)
-        if output is None:
-            price_file(choice, sheet, options.interval_level, sys.stdout.buffer)
-            return
-        # The output appears whole or not at all, and may safely be the input.
+        price_file(choice, sheet, options.interval_level, out)
+
+
+@contextmanager
+def _writing(output: Path | None) -> Iterator[BinaryIO]:
+    """A file appears whole or not at all, and may safely be the input."""
+    if output is None:
+        yield sys.stdout.buffer
+    elif output.exists() and not output.is_file():  # a pipe or a device must not be replaced
+        with output.open("wb") as out:
+            yield out
+    else:
+        output = output.resolve()
         with TemporaryDirectory(dir=output.parent) as folder:
             with Path(folder, "priced").open("wb") as out:
-                price_file(choice, sheet, options.interval_level, out)
+                yield out
             Path(folder, "priced").replace(output)
 
 
@@ -110,5 +122,8 @@ def _paths(patterns: list[str]) -> list[Path]:
         found = [pattern] if Path(pattern).exists() else sorted(glob(pattern, recursive=True))  # noqa: PTH207
         if not found:
             raise InvalidInputError("no_file", f"No file matches {pattern}.")
+        if odd := [each for each in found if not Path(each).is_file()]:
+            detail = f"{odd[0]} is a directory or a pipe. Name a file, which can be read twice."
+            raise InvalidInputError("no_file", detail)
         paths += [Path(each).absolute() for each in found]
     return list(dict.fromkeys(paths))

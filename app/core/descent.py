@@ -32,7 +32,6 @@ class Descent:
 
     weights: Floats
     gradient_size: float
-    iterations: int
     trail: dict[int, Floats]
 
 
@@ -49,7 +48,7 @@ def descend(steps: Steps, small_gradient: float, at_least: int, at_most: int) ->
             trail[iteration] = weights
             next_kept += 1 if iteration < FULL_TRAIL else iteration // 100
     trail[iteration] = weights
-    return Descent(weights, size, iteration, trail)
+    return Descent(weights, size, trail)
 
 
 def fixed_rate_steps(gram: Floats, b: Floats, l1: Floats, start: Floats, rate: float) -> Steps:

@@ -14,13 +14,13 @@ from app.core import descent
 from app.core.arrays import Floats, Mask, submatrix
 from app.core.moments import Moments
 from app.core.rank import cholesky, find_basis, solve_factored
+from app.options.training import USUAL_ITERATIONS
 
 # Converged: the gradient has shrunk to this share of its length at zero weights.
 TOLERANCE = 1e-11
 # Conjugate steps gain the last digits almost for free.
 CONJUGATE_TOLERANCE = 1e-14
 OPTIMAL = 1e-8
-MAX_ITERATIONS = 100_000
 # Refits come in rounds, each going on from the last, so none needs to finish.
 REFIT_ITERATIONS = 300
 
@@ -45,7 +45,7 @@ class Method:
     strengths: Floats | None = None
     normal_equation: bool = False
     learning_rate: float | None = None
-    max_iterations: int = MAX_ITERATIONS
+    max_iterations: int = USUAL_ITERATIONS
     tolerance: float | None = None
     start: Literal["zeros", "random"] | Floats = "zeros"
     seed: int = 0

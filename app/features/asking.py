@@ -121,7 +121,7 @@ class Asker:
                     raise _unreadable(name, text, str(reason)) from None
             else:
                 category = design.categories[at - count]
-                found = codes[design.code_lines[at - count]] = category.codes(text)
+                found = codes[design.code_slices[at - count]] = category.codes(text)
                 if found[0] == NO_LEVEL:
                     unseen.append(_unseen(category, text))
         return unseen
@@ -159,7 +159,7 @@ class Asker:
         """Give row `where[i]` the level `labels[picks[i]]` of category number `at`."""
         category = self._design.categories[at]
         lookup = np.array([category.codes(label) for label in labels], np.int32).T
-        question.rows.codes[self._design.code_lines[at], where] = lookup[:, picks]
+        question.rows.codes[self._design.code_slices[at], where] = lookup[:, picks]
         unseen = {
             pick: _unseen(category, label)
             for pick in np.flatnonzero(lookup[0] == NO_LEVEL).tolist()

@@ -13,10 +13,10 @@ from app.features.terms import Term, per_feature
 WARPS = {"sqrt": np.sqrt, "log": np.log}
 
 
-class Scores:
+class Standardiser:
     def __init__(self, scores: Sequence[Score], measures: Sequence[Number | Date]) -> None:
         position = {measure.name: at for at, measure in enumerate(measures)}
-        self.line = {score.feature: at for at, score in enumerate(scores)}
+        self.position = {score.feature: at for at, score in enumerate(scores)}
         self._sources = np.array([position[score.feature] for score in scores], dtype=np.intp)
         self._low, self._high, self._mean, self._sd = (
             per_feature([getattr(score, name) for score in scores])
@@ -36,17 +36,19 @@ class Scores:
 
 
 class Curves:
-    def __init__(self, shapes: Shapes, scores: Scores, measures: Sequence[Number | Date]) -> None:
+    def __init__(
+        self, shapes: Shapes, scores: Standardiser, measures: Sequence[Number | Date]
+    ) -> None:
         position = {measure.name: at for at, measure in enumerate(measures)}
         ramps = [(each.feature, *ends) for each in shapes.curves for ends in pairwise(each.knots)]
         self._straight = len(shapes.scores) if shapes.straight else 0
         self._sources = np.array([position[name] for name, _, _ in ramps], dtype=np.intp)
         self._starts = per_feature([start for _, start, _ in ramps])
         self._lengths = per_feature([end - start for _, start, end in ramps])
-        pairs = [[scores.line[name] for name in pair] for pair in shapes.products]
+        pairs = [[scores.position[name] for name in pair] for pair in shapes.products]
         self._first, self._second = np.array(pairs, dtype=np.intp).reshape(-1, 2).T
 
-        straight = list(scores.line)[: self._straight]
+        straight = list(scores.position)[: self._straight]
         self.terms = [Term(f"score({name})", (name,), "line", name) for name in straight]
         for name, *ends in ramps:
             start, end = (spell(measures[position[name]], value) for value in ends)

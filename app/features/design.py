@@ -9,9 +9,9 @@ from scipy import sparse
 from app.core.arrays import Floats, Mask
 from app.core.matrix import Matrix
 from app.errors import InvalidInputError
-from app.features.curves import Curves, Scores
+from app.features.curves import Curves, Standardiser
 from app.features.grids import Grids
-from app.features.kinds import Category, Date, Feature, Number, code_lines
+from app.features.kinds import Category, Date, Feature, Number, code_slices
 from app.features.rows import Rows
 from app.features.shapes import Shapes
 from app.features.terms import Blanks, Levels, Powers, per_feature
@@ -36,7 +36,7 @@ class Design:
         self.categories = [feature for feature in features if isinstance(feature, Category)]
         self.measures: list[Number | Date] = [*self.numbers, *self.dates]
         self.features: list[Feature] = [*self.measures, *self.categories]
-        self.code_lines = code_lines(self.categories)
+        self.code_slices = code_slices(self.categories)
         self.code_count = sum(category.width for category in self.categories)
 
         self._means = per_feature([measure.mean for measure in self.measures])
@@ -48,7 +48,7 @@ class Design:
             self._levels = Levels(self.categories, len(self.terms))
             self.terms += self._levels.terms
         else:
-            self.scores = Scores(shapes.scores, self.measures)
+            self.scores = Standardiser(shapes.scores, self.measures)
             self._curves = Curves(shapes, self.scores, self.measures)
             self.terms += self._curves.terms
             self._grids = Grids(

@@ -13,8 +13,8 @@ from typing import NamedTuple
 import numpy as np
 
 from app.core.arrays import Floats, Ints
-from app.features.curves import Scores
-from app.features.kinds import LEADING_WORDS, Category, Date, Number, code_lines, spell
+from app.features.curves import Standardiser
+from app.features.kinds import LEADING_WORDS, Category, Date, Number, code_slices, spell
 from app.features.rows import Rows
 from app.features.shapes import Grid, KnotAxis, LevelAxis
 from app.features.terms import Term, per_feature
@@ -64,13 +64,13 @@ class Grids:
     def __init__(
         self,
         grids: Sequence[Grid],
-        scores: Scores,
+        scores: Standardiser,
         measures: Sequence[Number | Date],
         categories: Sequence[Category],
         first_term: int,
     ) -> None:
         self._measures = {measure.name: (at, measure) for at, measure in enumerate(measures)}
-        lines = code_lines(categories)
+        lines = code_slices(categories)
         self._categories = {
             each.name: (at, each) for at, each in zip(lines, categories, strict=True)
         }
@@ -90,7 +90,7 @@ class Grids:
             shape = [len(axis.names) for axis in axes]
             if size + prod(shape) > MOST_CELLS or len(slots) > MOST_SLOTS:
                 raise ValueError("the grids are too large")
-            times = 0 if grid.times is None else first_score + scores.line[grid.times]
+            times = 0 if grid.times is None else first_score + scores.position[grid.times]
             first, second = axes[0].corners, axes[1].corners if axes[1:] else [0]
             slots += [(*pair, times, prod(shape[1:]), size) for pair in product(first, second)]
             table = np.full(prod(shape), -1, np.int32)

@@ -9,11 +9,10 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from app.features.rows import NO_LEVEL
-from app.tables import CategoryFormat, DateFormat, NumberFormat, level_key
+from app.tables import EPOCH, CategoryFormat, DateFormat, NumberFormat, level_key
 
 LEADING_WORDS = 3
 OTHER_WORDS = 8
-EPOCH = date(1970, 1, 1)
 Day = Annotated[float, Field(ge=(date.min - EPOCH).days, le=(date.max - EPOCH).days)]
 
 
@@ -117,7 +116,7 @@ def leading_phrases(key: str) -> list[str]:
     return [" ".join(words[:n]) if n <= len(words) else "" for n in range(1, LEADING_WORDS + 1)]
 
 
-def code_lines(categories: Sequence[Category]) -> list[slice]:
+def code_slices(categories: Sequence[Category]) -> list[slice]:
     """Where each category's codes are among the lines of `Rows.codes`."""
     ends = accumulate((category.width for category in categories), initial=0)
     return [slice(start, stop) for start, stop in pairwise(ends)]

@@ -11,6 +11,8 @@ from app.model.intervals import student_quantile
 from app.model.line import Line
 from app.model.summary import Theta
 
+USUAL_CONFIDENCE = 0.95
+
 
 class Coefficient(BaseModel):
     """Inference is null unless the fit is the unpenalised least-squares optimum."""

@@ -63,7 +63,9 @@ def _vary(design: Design, at: int, base: Rows, line: Line) -> tuple[list[float] 
         labels = [*levels, *feature.pooled[:1]]
         varied = base.take(np.tile(np.arange(len(base)), len(labels)))
         codes = np.array([feature.codes(label) for label in labels]).T
-        varied.codes[design.code_lines[at - len(design.measures)]] = codes.repeat(len(base), axis=1)
+        varied.codes[design.code_slices[at - len(design.measures)]] = codes.repeat(
+            len(base), axis=1
+        )
         return [level or "(blank)" for level in levels] + ["(other)"] * bool(feature.pooled), varied
     points = _points(feature, design)
     varied = base.take(np.tile(np.arange(len(base)), len(points)))

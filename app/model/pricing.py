@@ -37,12 +37,14 @@ class Prices:
 
     A row in `refusals` has no price to serve. `mean` is there for log models; `parts`
     (rows × features + 1), each feature's contribution and last the baseline, if asked for.
+    `assumed` (dates × rows) is where the last training date stood in for a missing one.
     """
 
     bounds: Floats
     mean: Floats | None
     parts: Floats | None
     known: Mask
+    assumed: Mask
     days: Floats | None
     notices: list[tuple[Notice, ...]]
     refusals: dict[int, InvalidInputError]
@@ -71,7 +73,7 @@ class Pricer:
         )
         self._usual_low = per_feature([measure.usual[0] for measure in design.measures])
         self._usual_high = per_feature([measure.usual[1] for measure in design.measures])
-        self._level_lines = np.array([lines.start for lines in design.code_lines], dtype=np.intp)
+        self._levels_at = np.array([lines.start for lines in design.code_slices], dtype=np.intp)
         self._most_patterns = int(np.clip(PATTERN_WORK / len(line.theta) ** 3, 64, 20_000))
         self._floor = -np.inf if line.allow_negative else 0.0
         self._run = max(RUN_CELLS // len(line.theta), 256)
@@ -85,7 +87,7 @@ class Pricer:
         # check counts its hits before anything looks for them.
         rows, count = question.rows, len(question.rows)
         refusals = dict(question.unreadable)
-        known, days = self._settle(rows, refusals)
+        known, assumed, days = self._settle(rows, refusals)
         notices: list[tuple[Notice, ...]] = [()] * count
         bounds = np.empty((3, count))
         uplift = np.empty(count) if self._line.log_target else None
@@ -115,17 +117,18 @@ class Pricer:
         if np.count_nonzero(np.isfinite(bounds) & (bounds >= self._floor)) < bounds.size:
             self._keep_servable(bounds, refusals)
         mean = None if uplift is None else np.minimum(bounds[0] * uplift, LARGEST)
-        return Prices(bounds, mean, parts, known, days, notices, refusals)
+        return Prices(bounds, mean, parts, known, assumed, days, notices, refusals)
 
     def _settle(
         self, rows: Rows, refusals: dict[int, InvalidInputError]
-    ) -> tuple[Mask, Floats | None]:
+    ) -> tuple[Mask, Mask, Floats | None]:
         """Which features each row knows, and the date it is priced at. Fills in missing dates."""
         measures = rows.measures
         known = np.isfinite(measures)
         if self._design.categories:
-            known = np.concatenate([known, rows.codes[self._level_lines] != NO_LEVEL])
+            known = np.concatenate([known, rows.codes[self._levels_at] != NO_LEVEL])
         dates = slice(len(self._design.numbers), len(measures))
+        assumed = known[:0]
         if np.count_nonzero(known) < known.size:
             known[: len(measures)] |= np.isnan(measures) & self._blank_is_known
             for row in np.flatnonzero(~known.any(axis=0)).tolist():
@@ -135,8 +138,8 @@ class Pricer:
                 measures[dates] = np.where(assumed, self._last_days, measures[dates])
                 known[dates] |= assumed
         if not self._design.dates:
-            return known, None
-        return known, np.minimum(measures[dates.start], self._last_days[0])
+            return known, assumed, None
+        return known, assumed, np.minimum(measures[dates.start], self._last_days[0])
 
     def _estimator(self, known: Mask, may_block: bool) -> Estimator:
         key = known.tobytes()

@@ -1,10 +1,11 @@
 """What a model says about itself."""
 
 from collections.abc import Mapping
+from enum import StrEnum
 from math import isfinite
 from typing import Literal, Self
 
-from pydantic import AwareDatetime, Field, JsonValue
+from pydantic import AwareDatetime, Field, JsonValue, model_validator
 
 from app.errors import Notice
 from app.features.kinds import Frozen
@@ -16,6 +17,17 @@ class FeatureSummary(Frozen):
     min: float | str | None = Field(None, description="The lowest value in training.")
     max: float | str | None = Field(None, description="The highest value in training.")
     levels: list[str] | None = Field(None, description="A category's levels, reference first.")
+
+
+class Reason(StrEnum):
+    """How those reasons for dropping a column start, on which something else depends."""
+
+    EXCLUDED = "in exclude="
+    NOT_CHOSEN = "not in features="
+    ONE_CELL = "filled in one row only"
+    ROW_ID = "a row id"
+    FREE_TEXT = "free text"
+    REDUNDANT = "redundant: an exact combination of earlier terms"
 
 
 class Dropped(Frozen):
@@ -152,9 +164,17 @@ class Points(Frozen):
     Estimates are held-out ones, except for a model of one number, where they lie on its line.
     """
 
-    price: list[float]
+    price: list[float] = Field(min_length=1)
     estimate: list[float]
     value: list[float] | None = Field(description="For a model of one number: that number.")
+
+    @model_validator(mode="after")
+    def _pair_up(self) -> Self:
+        if {len(each) for each in (self.estimate, self.value) if each is not None} != {
+            len(self.price)
+        }:
+            raise ValueError("the lists differ in length")
+        return self
 
 
 class Bowl(Frozen):

@@ -5,6 +5,7 @@ from difflib import get_close_matches
 from typing import Any, Self, get_args, get_origin
 
 from pydantic import ConfigDict, ValidationError, field_validator
+from pydantic.fields import FieldInfo
 
 from app.errors import InvalidInputError, clip
 from app.options.reading import ReadOptions
@@ -41,6 +42,11 @@ class FileOptions(ReadOptions):
     @classmethod
     def _split_columns(cls, names: Any) -> Any:
         return names[0].split(",") if isinstance(names, list) and len(names) == 1 else names
+
+
+def described(field: FieldInfo) -> str:
+    default = "" if field.default in (None, []) else f" Default: {str(field.default).lower()}."
+    return f"{field.description}{default}"
 
 
 def takes_list(annotation: Any) -> bool:

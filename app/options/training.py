@@ -9,6 +9,7 @@ from app.errors import InvalidInputError, clip
 from app.options.forms import FileOptions, conflict
 
 MAX_DEGREE = 10
+USUAL_ITERATIONS = 100_000
 ITERATION_LIMIT = 1_000_000
 Weight = Annotated[float, Field(ge=-1e100, le=1e100)]
 
@@ -55,7 +56,7 @@ class TrainOptions(FileOptions):
         description="Textbook batch descent at this rate. Default: steps are chosen for you.",
     )
     max_iterations: int = Field(
-        100_000, ge=0, le=ITERATION_LIMIT, description="The most steps to take."
+        USUAL_ITERATIONS, ge=0, le=ITERATION_LIMIT, description="The most steps to take."
     )
     tolerance: float | None = Field(
         None,

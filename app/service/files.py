@@ -12,7 +12,7 @@ from app.errors import InvalidInputError, Notice, listing
 from app.features.asking import Question
 from app.features.kinds import iso_date
 from app.model.model import Model
-from app.model.pricing import NOTHING_KNOWN
+from app.model.pricing import NOTHING_KNOWN, Prices
 from app.model.summary import Errors
 from app.store.registry import Choice
 from app.tables import Added, Format, Sheet, Table, find_name, read_table, write_parts
@@ -39,8 +39,8 @@ def price_file(choice: Choice, sheet: Sheet, level: float, out: BinaryIO) -> Non
 
     def price(part: Table) -> Added:
         ((_, question),) = model.asker.from_table(part)
-        _note_assumed_dates(model, question)
         prices = model.pricer.price(question, level)
+        _note_assumed_dates(model, prices)
         estimate, lower, upper = figures = np.array([prices.estimate, prices.lower, prices.upper])
         for row, error in prices.refusals.items():
             figures[:, row] = np.nan
@@ -88,17 +88,13 @@ def evaluate(model: Model, sheet: Sheet, level: float) -> Evaluation:
     )
 
 
-def _note_assumed_dates(model: Model, question: Question) -> None:
+def _note_assumed_dates(model: Model, prices: Prices) -> None:
     """A file has no `as_of`, so its note says which date stood in for one that is missing."""
-    design = model.line.design
-    for at, date in enumerate(design.dates, len(design.numbers)):
-        days = question.rows.measures[at]
-        missing = np.isinf(days) if date.blank_is_known else ~np.isfinite(days)
-        notice = Notice(
-            "date_assumed", f"No {date.name}, so priced as of {iso_date(date.highest)}."
-        )
-        for row in np.flatnonzero(missing & model.line.needed[at]).tolist():
-            question.notices.setdefault(row, []).append(notice)
+    for date, assumed in zip(model.line.design.dates, prices.assumed, strict=False):
+        message = f"No {date.name}, so priced as of {iso_date(date.highest)}."
+        notice = Notice("date_assumed", message)
+        for row in np.flatnonzero(assumed).tolist():
+            prices.notices[row] += (notice,)
 
 
 def _read_for(model: Model, sheet: Sheet, more: dict[str, Format]) -> Table:

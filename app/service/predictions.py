@@ -5,7 +5,7 @@ from itertools import compress
 from typing import Any
 
 from app.errors import InvalidInputError, Notice
-from app.features.asking import Value
+from app.features.asking import Question, Value
 from app.features.kinds import iso_date
 from app.model.pricing import NOTHING_KNOWN, Prices
 from app.store.registry import Choice
@@ -32,10 +32,8 @@ def predict_each(
     answers: list[Answer | InvalidInputError] = [
         about | each for each in _answers(choice, prices, level)
     ]
-    for row, error in prices.refusals.items():
-        # That a level was never seen is often why nothing is known.
-        unseen = (notice.message for notice in question.notices.get(row, ()))
-        answers[row] = InvalidInputError(error.code, " ".join([error.detail, *unseen]))
+    for row in prices.refusals:
+        answers[row] = _refusal(question, prices, row)
     return answers
 
 
@@ -51,9 +49,15 @@ def predict_many(
     if records:
         prices = model.pricer.price(question, level, explain=explain)
         if sum(error.code == NOTHING_KNOWN for error in prices.refusals.values()) == len(records):
-            raise prices.refusals[0]
+            raise _refusal(question, prices, 0)
         answers = _answers(choice, prices, level)
     return {"model_id": model.summary.id, "target": model.summary.target, "predictions": answers}
+
+
+def _refusal(question: Question, prices: Prices, row: int) -> InvalidInputError:
+    """With any level that was never seen, since that is often why nothing is known."""
+    error, unseen = prices.refusals[row], question.notices.get(row, ())
+    return InvalidInputError(error.code, " ".join([error.detail, *(x.message for x in unseen)]))
 
 
 def _answers(choice: Choice, prices: Prices, level: float) -> list[Answer]:

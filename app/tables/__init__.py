@@ -4,10 +4,10 @@
 """
 
 from app.tables.column import Column
+from app.tables.dates import EPOCH
 from app.tables.formats import CategoryFormat, DateFormat, Format, NumberFormat
 from app.tables.layout import Layout
 from app.tables.names import find_name, level_key, name_key, require_name
-from app.tables.section import Mapper
 from app.tables.sheet import Sheet, open_files, open_sheet
 from app.tables.table import Chunk, Part, Table, read_table
 from app.tables.values import read_value, read_values
@@ -15,6 +15,7 @@ from app.tables.where import Condition, parse_conditions
 from app.tables.write import Added, write_parts
 
 __all__ = [
+    "EPOCH",
     "Added",
     "CategoryFormat",
     "Chunk",
@@ -23,7 +24,6 @@ __all__ = [
     "DateFormat",
     "Format",
     "Layout",
-    "Mapper",
     "NumberFormat",
     "Part",
     "Sheet",

@@ -6,13 +6,14 @@ from itertools import groupby
 
 import numpy as np
 
-from app.errors import Notice
+from app.errors import Notice, counted
+from app.parallel import Mapper
 from app.tables.cells import Body
-from app.tables.footer import Line, find_footer, last_lines
-from app.tables.section import Cell, Mapper, Section
+from app.tables.footer import EndRow, find_footer, last_lines
+from app.tables.section import Cell, Section
 from app.tables.sheet import Sheet
 from app.tables.totals import MOST_SUSPECTS, Suspect, confirm, labelled, unlabelled
-from app.tables.wording import counted, quote
+from app.tables.wording import quote
 
 
 @dataclass(frozen=True)
@@ -118,7 +119,7 @@ class Census:
                 cells += totals
         return cells, notices
 
-    def _totals(self, sections: list[Section], lines: list[Line], mapper: Mapper) -> list[Cell]:
+    def _totals(self, sections: list[Section], lines: list[EndRow], mapper: Mapper) -> list[Cell]:
         if not lines:
             return []
         end = lines[0].cell("").place

@@ -7,7 +7,7 @@ from datetime import date
 from app.options.reading import DateOrder
 
 ORDERS: tuple[DateOrder, ...] = ("dmy", "mdy", "ymd")
-_EPOCH = date(1970, 1, 1).toordinal()
+EPOCH = date(1970, 1, 1)
 # In syntax common to `re` and polars.
 TIME_OF_DAY = (
     r"(?:T[0-9]{4,6}|(?:T|,? {1,3})[0-9]{1,2}:[0-9]{2}(?::[0-9]{2})?)(?:[.,][0-9]+)?"
@@ -55,7 +55,7 @@ def read_date(cell: str, order: DateOrder) -> float:
     """NaN if the cell is no date. `order` matters only where the cell does not show it."""
     if len(cell) == 10 and cell[4] == cell[7] == "-":
         try:
-            return float(date.fromisoformat(cell).toordinal() - _EPOCH)
+            return float((date.fromisoformat(cell) - EPOCH).days)
         except ValueError:
             return math.nan
     if len(cell) > 80 or not _TWO_DIGITS.search(cell):
@@ -91,6 +91,6 @@ def _days(year: str, month: str, day: str) -> float:
     century = 0 if len(year) == 4 else 2000 if int(year) < 50 else 1900
     month_number = int(month) if month.isdigit() else _MONTHS.get(month, 0)
     try:
-        return float(date(century + int(year), month_number, int(day)).toordinal() - _EPOCH)
+        return float((date(century + int(year), month_number, int(day)) - EPOCH).days)
     except ValueError:
         return math.nan

@@ -5,14 +5,14 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, Literal
 
-from app.errors import InvalidInputError, Notice
+from app.errors import InvalidInputError, Notice, counted
 from app.tables.cells import Cells
 from app.tables.census import Census
 from app.tables.column import Column, Typed, Values
 from app.tables.digest import Digest, Form, Parsed
 from app.tables.formats import DateFormat, NumberFormat
 from app.tables.sheet import Sheet
-from app.tables.wording import counted, quote
+from app.tables.wording import quote
 
 Probe = Literal["kinds", "numbers", "spelled", "dates", "levels"]
 Findings = dict[Probe, Any]

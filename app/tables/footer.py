@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import islice, pairwise
 
+from app.parallel import Mapper
 from app.tables.cells import Body
 from app.tables.header import is_value
 from app.tables.names import name_key
 from app.tables.numbers import is_blank, is_spreadsheet_error
-from app.tables.section import Cell, Mapper, Section
+from app.tables.section import Cell, Section
 
 # In syntax common to `re` and polars.
 TOTAL_WORDS = (
@@ -24,7 +25,7 @@ _FOOTER_ROWS = 10
 
 
 @dataclass(frozen=True)
-class Line:
+class EndRow:
     """A row near the end of a file."""
 
     section: int
@@ -44,22 +45,24 @@ class Line:
         return {i: cell for i in range(len(self.body.columns)) if (cell := self.at(i))}
 
 
-def last_lines(sections: list[Section]) -> list[Line]:
+def last_lines(sections: list[Section]) -> list[EndRow]:
     """Enough of a file's rows to judge its end by, the last first."""
 
-    def upwards() -> Iterator[Line]:
+    def upwards() -> Iterator[EndRow]:
         offset = 0
         for section in reversed(sections):
             body = section.read()
             offset -= body.span
             for position in range(len(body.row_numbers) - 1, -1, -1):
-                yield Line(section.index, body, position, offset + int(body.row_numbers[position]))
+                yield EndRow(
+                    section.index, body, position, offset + int(body.row_numbers[position])
+                )
 
     return list(islice(upwards(), 2 * _FOOTER_ROWS + 1))
 
 
 def find_footer(
-    lines: list[Line], sections: list[Section], mapper: Mapper
+    lines: list[EndRow], sections: list[Section], mapper: Mapper
 ) -> list[tuple[str, Cell]]:
     """The last rows that are not data, the last first, each as 'total' or 'footnote'."""
     found = []
@@ -76,7 +79,7 @@ def find_footer(
     return [(kind, line.cell(label)) for kind, line, _, label in found[:end]]
 
 
-def _kind(lines: list[Line]) -> str | None:
+def _kind(lines: list[EndRow]) -> str | None:
     line = lines[0]
     column = next((i for i in range(len(line.body.columns)) if line.at(i)), 0)
     label = line.at(column)
@@ -94,7 +97,7 @@ def _kind(lines: list[Line]) -> str | None:
     return "footnote" if any(among_values or not _NAME.fullmatch(n) for n in notes) else None
 
 
-def _lone_cells_after_gap(lines: list[Line]) -> list[str]:
+def _lone_cells_after_gap(lines: list[EndRow]) -> list[str]:
     """The cells up to the nearest empty row, if each row has only one."""
     notes = []
     for line, above in islice(pairwise(lines), _FOOTER_ROWS):

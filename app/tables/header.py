@@ -7,12 +7,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from statistics import median_high
 
-from app.errors import InvalidInputError
+from app.errors import InvalidInputError, counted
 from app.options.reading import ReadOptions
 from app.tables.dates import is_date
 from app.tables.names import tidy
 from app.tables.numbers import is_blank, is_currency, is_number
-from app.tables.wording import counted, quote
+from app.tables.refusals import wrong_column_count
+from app.tables.wording import quote
 
 Row = Sequence[str]
 
@@ -157,11 +158,7 @@ class _Search:
 def _named_by_user(search: _Search, top: int, names: list[str]) -> Header:
     width = max(median_high(map(_extent, search.last)), _extent(search.rows[top]))
     if not width <= len(names) <= max(map(len, search.rows.values())):
-        raise InvalidInputError(
-            "wrong_column_count",
-            f"columns= gives {counted(len(names), 'name')}, "
-            f"but the file has {counted(width, 'column')}.",
-        )
+        raise wrong_column_count(len(names), width)
     titles = [tidy(name) for name in names]
     cells = search.telling_cells(top)
     if cells and not any(map(is_value, cells)):

@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import replace
 
-from app.errors import Notice
+from app.errors import Notice, counted
 from app.tables.category_column import read_categories
 from app.tables.column import Typed
 from app.tables.date_column import read_dates
@@ -13,7 +13,7 @@ from app.tables.kinds import Kind, types_to_try
 from app.tables.names import names_dates, names_postcodes
 from app.tables.number_column import read_numbers
 from app.tables.numbers import MARKS, is_currency, split_amount
-from app.tables.wording import counted, quote
+from app.tables.wording import quote
 
 
 def infer(evidence: Evidence) -> Typed:

@@ -1,6 +1,6 @@
 """Refusals that several formats share."""
 
-from app.errors import InvalidInputError, TooLargeError
+from app.errors import InvalidInputError, TooLargeError, counted
 from app.options.reading import MAX_COLUMNS
 
 FORMATS = "CSV or other delimited text, xlsx, xls, Parquet, JSON or JSON Lines"
@@ -22,6 +22,13 @@ def check_size(rows: int, columns: int, max_bytes: int, share: float = 1) -> Non
 def too_large(max_bytes: int) -> TooLargeError:
     return TooLargeError(
         "file_too_large", f"Unpacked, the file is larger than the limit of {max_bytes:,} bytes."
+    )
+
+
+def wrong_column_count(names: int, columns: int) -> InvalidInputError:
+    return InvalidInputError(
+        "wrong_column_count",
+        f"columns= gives {counted(names, 'name')}, but the file has {counted(columns, 'column')}.",
     )
 
 

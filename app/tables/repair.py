@@ -6,9 +6,8 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from app.errors import InvalidInputError
+from app.errors import InvalidInputError, counted
 from app.tables.dialect import Dialect
-from app.tables.wording import counted
 
 # Each unclosed quote is followed to its end before it is given up, so their number is bounded.
 _MOST_UNCLOSED = 100

@@ -1,17 +1,13 @@
 """A run of a file's rows that can be read on its own, anywhere and any number of times."""
 
-from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from app.tables.cells import Body
 from app.tables.source import Piece
 from app.tables.trim import trim
-
-Mapper = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]
-"""`mapper(function, items)` gives the results in order."""
 
 
 class Cell(NamedTuple):

@@ -4,14 +4,14 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
-from app.errors import InvalidInputError, Notice
+from app.errors import Notice
 from app.options.reading import DecimalMark, ReadOptions
 from app.tables.cells import Body, Cells
 from app.tables.header import Header
 from app.tables.layout import Layout
 from app.tables.names import tidy
 from app.tables.numbers import MARKS
-from app.tables.wording import counted
+from app.tables.refusals import wrong_column_count
 
 Piece = Callable[[], Body]
 """Reads some of a file's rows. It can be pickled if the file's content can."""
@@ -45,11 +45,7 @@ class Source:
 def named_header(names: list[str], options: ReadOptions) -> Header:
     """For formats that name their columns themselves and have no title rows."""
     if options.columns and len(options.columns) != len(names):
-        raise InvalidInputError(
-            "wrong_column_count",
-            f"columns= gives {counted(len(options.columns), 'name')}, "
-            f"but the file has {counted(len(names), 'column')}.",
-        )
+        raise wrong_column_count(len(options.columns), len(names))
     return Header([tidy(name) for name in options.columns or names], 0, 0)
 
 

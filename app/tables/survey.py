@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from app.errors import InvalidInputError, Notice
+from app.parallel import Mapper
 from app.tables.amounts import parse_numbers, parse_spelled
 from app.tables.category_column import Levels
 from app.tables.cells import Body, Cells
@@ -16,7 +17,7 @@ from app.tables.date_column import parse_dates
 from app.tables.evidence import Evidence, Findings, Probe, UnprobedError
 from app.tables.kinds import estimate_kinds, types_to_try
 from app.tables.names import names_dates
-from app.tables.section import Mapper, Section
+from app.tables.section import Section
 from app.tables.sheet import Sheet
 
 Probes = dict[int, tuple[str, Probe]]

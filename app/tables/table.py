@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.errors import Notice
-from app.parallel import in_parallel
+from app.parallel import Mapper, in_parallel
 from app.tables.category_column import read_categories
 from app.tables.cells import Body
 from app.tables.column import Column, Rule, Typed
@@ -17,7 +17,7 @@ from app.tables.evidence import Evidence
 from app.tables.formats import CategoryFormat, DateFormat, Format, NumberFormat
 from app.tables.infer import infer
 from app.tables.number_column import Learned, read_numbers
-from app.tables.section import Mapper, Section
+from app.tables.section import Section
 from app.tables.sheet import Sheet
 from app.tables.survey import sound_cells, survey
 
@@ -64,6 +64,9 @@ class Table:
     parts: Sequence[Part]
     kept: bool
     """Whether the parts are in memory. If not, each `load` parses its part again."""
+
+    def filled(self, column: Column) -> int:
+        return self.rows - column.blanks - column.unreadable
 
     def chunks(self) -> Iterator[Chunk]:
         return (part.load() for part in self.parts)

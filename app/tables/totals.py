@@ -9,12 +9,13 @@ import numpy as np
 import polars as pl
 
 from app.options.reading import DecimalMark
+from app.parallel import Mapper
 from app.tables.amounts import parse_numbers
 from app.tables.cells import Body, Cells, Floats, Positions, Tally
 from app.tables.digest import Form
-from app.tables.footer import TOTAL_WORDS, Line
+from app.tables.footer import TOTAL_WORDS, EndRow
 from app.tables.numbers import MARKS, is_blank, is_number, split_amount
-from app.tables.section import Cell, Mapper, Section
+from app.tables.section import Cell, Section
 
 # More rows than this with Total in their name are a value, such as a brand.
 MOST_SUSPECTS = 10_000
@@ -34,7 +35,8 @@ class Suspect(NamedTuple):
     """Its label, which is empty if it has none."""
     columns: list[int]
     """Where it has numbers."""
-    least_addends: int = 2
+    least_addends: int = 0
+    """For the last row: how many numbers it must be the sum of."""
 
 
 def labelled(body: Body, section: int) -> list[Suspect]:
@@ -53,7 +55,7 @@ def labelled(body: Body, section: int) -> list[Suspect]:
     ]
 
 
-def unlabelled(lines: list[Line]) -> Suspect | None:
+def unlabelled(lines: list[EndRow]) -> Suspect | None:
     """The last row, if it has no text but a label, and numbers as large as a sum's."""
     if len(lines) < 4:
         return None

@@ -90,7 +90,17 @@ class Condition:
 
 
 def parse_conditions(texts: Sequence[str], names: Sequence[str]) -> list[Condition]:
-    return [_parse(text, names) for text in texts]
+    return [_parse(each, names) for text in texts for each in _comparisons(text)]
+
+
+def _comparisons(text: str) -> list[str]:
+    """Split at commas that stand between two comparisons, not those in 1,000 or in a name."""
+    comparisons = [""]
+    for piece in text.split(","):
+        if _SIGN.search(piece) and _SIGN.search(comparisons[-1]):
+            comparisons.append("")
+        comparisons[-1] += f",{piece}"
+    return [each[1:] for each in comparisons]
 
 
 def _parse(text: str, names: Sequence[str]) -> Condition:

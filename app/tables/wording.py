@@ -11,7 +11,3 @@ def quote(text: str, limit: int = 40) -> str:
 
 def quote_all(texts: Sequence[str]) -> str:
     return listing([quote(text) for text in texts])
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

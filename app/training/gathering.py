@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from app.core.arrays import Floats, Mask
 from app.errors import InvalidInputError
+from app.features.design import Design
 from app.features.rows import Rows
 from app.options.training import TrainOptions
 from app.parallel import in_parallel, spread
@@ -82,6 +83,27 @@ def gather(selection: Selection, options: TrainOptions) -> Gathered:
     if options.drop_duplicates:
         sales = sales.without_duplicates()
     return Gathered(sales, measures, categories, skipped, table.rows - skipped - len(sales))
+
+
+def recoder(gathered: Gathered, design: Design) -> Callable[[Rows], Rows]:
+    """Turns the table's columns and label indexes into the design's features and level codes."""
+    measure_at = {column.name: at for at, column in enumerate(gathered.measures)}
+    order = [measure_at[measure.name] for measure in design.measures]
+    unchanged = order == list(measure_at.values())
+    category_at = {column.name: at for at, column in enumerate(gathered.categories)}
+    lookups = []
+    for category, lines in zip(design.categories, design.code_slices, strict=True):
+        at = category_at[category.name]
+        labels = [*gathered.categories[at].labels, ""]
+        lookups.append((at, lines, np.array([category.codes(each) for each in labels], np.int32).T))
+
+    def recode(rows: Rows) -> Rows:
+        codes = np.empty((design.code_count, len(rows)), np.int32)
+        for at, lines, lookup in lookups:
+            lookup.take(rows.codes[at], axis=1, out=codes[lines], mode="wrap")
+        return Rows(rows.measures if unchanged else rows.measures[order], codes)
+
+    return recode
 
 
 def _builder(

@@ -78,7 +78,7 @@ def _reports(table: Table) -> list[ColumnReport]:
         chunk, found = part.load(), {}
         for name in measures:
             column = table.columns[name]
-            values, filled = chunk.values[name], table.rows - column.blanks - column.unreadable
+            values, filled = chunk.values[name], table.filled(column)
             if len(values := values if filled == table.rows else values[~np.isnan(values)]):
                 figures = [values.min(), values.max(), (values / filled).sum()]
                 found[name] = values[:EXAMPLES].copy(), np.array(figures)

@@ -6,8 +6,8 @@ from app.core.arrays import Floats
 from app.model.effects import effects
 from app.model.line import Line
 from app.model.summary import Bowl, Points, Portrait
+from app.training.gathering import recoder
 from app.training.preparation import Prepared
-from app.training.profile import recoder
 from app.training.solving import Solution
 
 POINTS = 400
@@ -20,8 +20,8 @@ def portray(prepared: Prepared, solution: Solution, line: Line, cross: Floats) -
     sample = sample.take(np.argsort(sample.hashes)[:POINTS])
     rows = recoder(prepared.gathered, design)(sample.rows)
     value = None
-    if len(design.features) == len(design.numbers) == 1:
-        present = ~np.isnan(rows.measures[0])
+    of_one_number = len(design.features) == len(design.numbers) == 1
+    if of_one_number and (present := ~np.isnan(rows.measures[0])).any():
         fitted = design.encode(rows).times(np.array(line.theta[1:])) + line.theta[0]
         prices, estimates = sample.prices[present], solution.regression.as_prices(fitted[present])
         value = rows.measures[0, present].tolist()

@@ -9,7 +9,7 @@ from app.core.arrays import Mask
 from app.core.moments import Moments
 from app.errors import InvalidInputError, listing
 from app.features.design import Design
-from app.model.summary import Dropped
+from app.model.summary import Dropped, Reason
 from app.options.training import TrainOptions
 from app.progress import reach
 from app.training.gathering import Gathered, gather
@@ -49,13 +49,13 @@ def prepare(selection: Selection, options: TrainOptions) -> Prepared:
 def unused(design: Design, whole: Moments, kept: Mask) -> list[Dropped]:
     """The features that have no term left, and the other terms that are not kept."""
     alive = design.features_in(kept)
-    redundant = "redundant: an exact combination of earlier terms"
     dropped = [
-        Dropped(name=each.name, reason=redundant) for each in compress(design.features, ~alive)
+        Dropped(name=each.name, reason=Reason.REDUNDANT)
+        for each in compress(design.features, ~alive)
     ]
     varies = whole.sd > 0
     for at in np.flatnonzero(~kept & design.terms_made_from(alive)):
-        reason = redundant if varies[at] else "constant"
+        reason = Reason.REDUNDANT if varies[at] else "constant"
         dropped.append(Dropped(name=design.term_names[at], reason=reason))
     return dropped
 

@@ -1,6 +1,6 @@
 """The first pass: what each column holds, and from that the features. Prices play no part."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import ceil, log2
 from operator import add
@@ -11,12 +11,11 @@ from app.core.arrays import Floats, Ints, Mask
 from app.errors import InvalidInputError
 from app.features.design import Design
 from app.features.kinds import Category, Date, Feature, Number
-from app.features.rows import Rows
 from app.model.summary import Dropped
 from app.options.training import TrainOptions
 from app.tables import Column, NumberFormat, level_key
 from app.training.blocks import Block, join
-from app.training.gathering import Gathered
+from app.training.gathering import Gathered, recoder
 from app.training.sales import Sales
 
 SAMPLE_ROWS = 10_000
@@ -144,8 +143,8 @@ def _measure(
 
 def _may_centre(options: TrainOptions) -> bool:
     """Centring keeps powers apart, but changes what a penalty, a rate or a given theta means."""
-    moves_meaning = options.penalised or options.learning_rate or options.init != "zeros"
-    return options.fit_intercept and not moves_meaning
+    given_theta = not isinstance(options.init, str) and options.solver != "normal_equation"
+    return options.fit_intercept and not (options.penalised or options.learning_rate or given_theta)
 
 
 def _round_centre(mean: float, width: float) -> float:
@@ -186,24 +185,3 @@ def _category(column: Column, counts: Ints, min_level_rows: int) -> Category | s
         levels=(reference, *sorted(others, key=level_key)),
         pooled=tuple(labels[at] for at in seen[common:]),
     )
-
-
-def recoder(gathered: Gathered, design: Design) -> Callable[[Rows], Rows]:
-    """Turns the table's columns and label indexes into the design's features and level codes."""
-    measure_at = {column.name: at for at, column in enumerate(gathered.measures)}
-    order = [measure_at[measure.name] for measure in design.measures]
-    unchanged = order == list(measure_at.values())
-    category_at = {column.name: at for at, column in enumerate(gathered.categories)}
-    lookups = []
-    for category, lines in zip(design.categories, design.code_lines, strict=True):
-        at = category_at[category.name]
-        labels = [*gathered.categories[at].labels, ""]
-        lookups.append((at, lines, np.array([category.codes(each) for each in labels], np.int32).T))
-
-    def recode(rows: Rows) -> Rows:
-        codes = np.empty((design.code_count, len(rows)), np.int32)
-        for at, lines, lookup in lookups:
-            lookup.take(rows.codes[at], axis=1, out=codes[lines], mode="wrap")
-        return Rows(rows.measures if unchanged else rows.measures[order], codes)
-
-    return recode

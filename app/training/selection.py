@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.errors import InvalidInputError, listing
-from app.model.summary import Dropped
+from app.model.summary import Dropped, Reason
 from app.options.training import TrainOptions
 from app.parallel import spread
 from app.tables import (
@@ -26,7 +26,6 @@ ID_NAME = re.compile(
     r"(?i:^(?:#|no\.?|nr\.?|s\.? ?no\.?|case|obs|row(?:.?(?:names?|num(?:ber)?))?|serial|index|idx"
     r"|order|pid|id[ _.-].*)$|(?:^|[ _.-])(?:id|uuid)$)|[a-z](?:Id|ID)$"
 )
-OPERATOR = re.compile("[<>=]")
 # A sale can be listed twice, so not quite every id need be distinct.
 DISTINCT_IDS = 0.8
 ID_SAMPLE = 100_000
@@ -57,8 +56,7 @@ class Selection:
                 f"The columns are: {listing(list(self.table.columns), 100)}.",
             )
         column = self.table.columns[self.target]
-        readable = self.table.rows - column.blanks - column.unreadable
-        if column.unreadable > readable:
+        if column.unreadable > self.table.filled(column):
             seen = " ".join(notice.message for notice in column.notices)
             raise InvalidInputError(
                 "non_numeric_target",
@@ -74,17 +72,15 @@ def select(sheet: Sheet, options: TrainOptions) -> Selection:
         _resolve(getattr(options, option), names, option)
         for option in ("features", "exclude", "categorical", "numeric")
     )
-    target = _named_target(names, options)
+    target = _named_target(names, options.target, exclude)
     time_column = options.time_column and require_name(options.time_column, names, "time_column")
-    conditions = parse_conditions(
-        [each for text in options.where for each in _comparisons(text)], names
-    )
+    conditions = parse_conditions(options.where, names)
     _refuse_overlap(features, exclude, "both features and exclude")
     _refuse_overlap(categorical, numeric, "both categorical and numeric")
     _refuse_overlap([target], [*features, *categorical], "features or categorical, and the target")
 
-    unwanted = dict.fromkeys(set(names) - set(features) if features else (), "not in features=")
-    unwanted |= dict.fromkeys(exclude, "in exclude=")
+    unwanted = dict.fromkeys(set(names) - set(features) if features else (), Reason.NOT_CHOSEN)
+    unwanted |= dict.fromkeys(exclude, Reason.EXCLUDED)
     steering = {condition.column for condition in conditions} | {time_column, target} - {None}
     priced = [] if target else [name for name in names if "price" in name_key(name)]
     table = read_table(
@@ -94,8 +90,6 @@ def select(sheet: Sheet, options: TrainOptions) -> Selection:
         mapper=spread,
         numeric=[*numeric, target] if target else numeric,
     )
-    if not table.rows:
-        raise InvalidInputError("no_rows", "The table has no rows. Upload some past sales.")
     priced = [name for name in priced if name not in {*features, *exclude}]
     numbers = [name for name in priced if table.columns[name].format.type == "number"]
     target = numbers[0] if len(numbers) == 1 else target
@@ -108,7 +102,7 @@ def select(sheet: Sheet, options: TrainOptions) -> Selection:
         reason = unwanted.get(name) or _unusable(table, sheet, name, insisted=name in insisted)
         if (
             reason
-            and reason.startswith("free text")
+            and reason.startswith(Reason.FREE_TEXT)
             and not table.columns[name].too_many_labels
             and options.auto
             and _is_name(table.columns[name])
@@ -139,22 +133,14 @@ def _resolve(items: Sequence[str], names: Sequence[str], option: str) -> list[st
     ]
 
 
-def _comparisons(text: str) -> list[str]:
-    """Split at commas that stand between two comparisons, not those in 1,000 or in a name."""
-    comparisons = [""]
-    for piece in text.split(","):
-        if OPERATOR.search(piece) and OPERATOR.search(comparisons[-1]):
-            comparisons.append("")
-        comparisons[-1] += f",{piece}"
-    return [each[1:] for each in comparisons]
-
-
-def _named_target(names: Sequence[str], options: TrainOptions) -> str | None:
+def _named_target(names: Sequence[str], given: str | None, exclude: list[str]) -> str | None:
     """The target, if names alone settle it."""
-    if options.target is not None:
-        return require_name(options.target, names, "target")
+    if given is not None:
+        return require_name(given, names, "target")
     priced = [name for name in names if "price" in name_key(name)]
-    return priced[0] if len(priced) == 1 else find_name("price", names)
+    if len(priced) == 1:
+        return priced[0]
+    return find_name("price", [name for name in priced if name not in exclude])
 
 
 def _refuse_overlap(first: Sequence[str | None], second: Sequence[str], where: str) -> None:
@@ -164,21 +150,21 @@ def _refuse_overlap(first: Sequence[str | None], second: Sequence[str], where: s
 
 def _unusable(table: Table, sheet: Sheet, name: str, *, insisted: bool) -> str | None:
     column = table.columns[name]
-    filled = table.rows - column.blanks - column.unreadable
+    filled = table.filled(column)
     if not filled:
-        return "empty"
+        return "no readable value" if column.unreadable else "empty"
     if column.too_many_labels:
-        return "free text: too many different values to keep"
+        return f"{Reason.FREE_TEXT}: too many different values to keep"
     if insisted:
         return None
     if filled == 1 < table.rows:  # its term would fit that row's price and say nothing of others
-        return "filled in one row only"
+        return Reason.ONE_CELL
     id_like = name in sheet.unnamed or ID_NAME.search(name)
     if id_like and _is_distinct(table, column, filled):
-        return "a row id"
+        return Reason.ROW_ID
     levels = len(column.labels)
     if levels == table.rows > 1 or levels > max(FEW_LEVELS, filled / 2):
-        return f"free text: {levels:,} different values in {filled:,} cells"
+        return f"{Reason.FREE_TEXT}: {levels:,} different values in {filled:,} cells"
     return None
 
 

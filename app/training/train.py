@@ -3,7 +3,7 @@
 import numpy as np
 from pydantic import ValidationError
 
-from app.errors import InvalidInputError
+from app.errors import InvalidInputError, listing
 from app.model.coefficients import readable_theta
 from app.model.intervals import error_quantiles
 from app.model.line import Line
@@ -51,7 +51,10 @@ def _assemble(
 ) -> Model:
     reach("checking", 0.95)
     if not solution.fit.kept.any():
-        raise InvalidInputError("no_features", "No column varies enough to be a feature.")
+        detail = "No column varies enough to be a feature."
+        if names := prepared.selection.free_text:
+            detail += f" To learn from the words in {listing(names)} takes more rows."
+        raise InvalidInputError("no_features", detail)
     line = _line(prepared, solution)
     redundant = unused(solution.regression.design, solution.moments, solution.fit.kept)
     summary = Summary(

@@ -53,9 +53,5 @@ def cell(value: float | str | None) -> str:
     return f"{value:.10g}" if isinstance(value, float) else value or ""
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
 def _true_minus(text: str) -> str:
     return text.replace("-", "−")

@@ -3,6 +3,7 @@
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from app.errors import counted
 from app.web import figures, wording
 
 HEADERS = {
@@ -23,7 +24,7 @@ templates = Environment(
 templates.filters |= {
     "amount": figures.amount,
     "cell": figures.cell,
-    "counted": figures.counted,
+    "counted": counted,
     "fixed": figures.fixed,
     "number": figures.number,
     "percent": figures.percent,

@@ -2,10 +2,11 @@
 
 from typing import NamedTuple
 
+from app.model.summary import Reason
 from app.training.inspection import ColumnReport, Inspection
 
 # Reasons that naming the column's type overrules.
-GUESSES = ("a row id", "free text")
+GUESSES = (Reason.ONE_CELL, Reason.ROW_ID, Reason.FREE_TEXT)
 INSISTING = {"number": "numeric", "category": "categorical"}
 
 
@@ -25,7 +26,7 @@ def column_rows(inspection: Inspection) -> list[ColumnRow]:
 
 def _row(column: ColumnReport, reason: str) -> ColumnRow:
     # A redundant column stays ticked: it counts again once one that it follows from is left out.
-    if not reason or reason.startswith("redundant"):
+    if not reason or reason == Reason.REDUNDANT:
         return ColumnRow(column, True, "exclude", reason)
     option = INSISTING.get(column.type) if reason.startswith(GUESSES) else None
     return ColumnRow(column, False, option, reason)

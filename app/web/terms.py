@@ -2,10 +2,9 @@
 
 from typing import NamedTuple
 
-from app.model.coefficients import Coefficient, coefficient_table
+from app.model.coefficients import USUAL_CONFIDENCE, Coefficient, coefficient_table
 from app.model.model import Model
 
-LEVEL = 0.95
 IN_EQUATION = 8
 MOST_ROWS = 250
 
@@ -20,7 +19,7 @@ class Terms(NamedTuple):
 
 
 def leading_terms(model: Model) -> Terms:
-    table = coefficient_table(model.line, model.moments, LEVEL)
+    table = coefficient_table(model.line, model.moments, USUAL_CONFIDENCE)
     first = int(model.line.fit_intercept)
     weights = sorted(table[first:], key=lambda term: -(term.importance or 0))
     nonzero = [term for term in weights if term.estimate]

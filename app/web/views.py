@@ -5,7 +5,8 @@ from typing import Annotated, NamedTuple
 
 from fastapi import APIRouter, Query, Request, Response
 
-from app.api.bodies import RuntimeOf, ServiceOf, upload
+from app.api.bodies import upload
+from app.api.dependencies import RuntimeOf, ServiceOf
 from app.api.models import ModelOf
 from app.errors import InvalidInputError
 from app.model.model import Model

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pydantic import JsonValue
 
 from app.errors import clip
-from app.model.summary import Summary
+from app.model.summary import Reason, Summary
 
 MOST_NAMED = 4
 PARTS = {
@@ -13,15 +13,16 @@ PARTS = {
     "huber": "less weight on odd sales",
     "shrinkage": "restraint where sales are few",
     "curves": "curves in place of straight lines",
+    "words": "the words in a name",
     "location": "a map of prices",
     "season": "the season",
     "products": "numbers that act together",
     "interactions": "effects that differ by category",
 }
-REASONS = {
-    "in exclude=": "left out by choice",
-    "not in features=": "left out by choice",
-    "redundant: an exact combination of earlier terms": "follows exactly from other columns",
+REASONS: dict[str, str] = {
+    Reason.EXCLUDED: "left out by choice",
+    Reason.NOT_CHOSEN: "left out by choice",
+    Reason.REDUNDANT: "follows exactly from other columns",
 }
 
 

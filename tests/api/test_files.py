@@ -188,3 +188,9 @@ def test_a_respelt_header_or_level_still_matches_and_an_assumed_date_is_noted(ap
     assert api.price_file(model, respelt)["prediction", "note"].equals(expected)
     undated = api.price_file(model, rows.drop("sale_date"))
     assert set(undated["note"]) == {"No sale_date, so priced as of 2022-11-03."}
+
+
+def test_a_row_without_a_price_is_not_said_to_be_priced_as_of_a_date(api):
+    model = api.train(HOUSES.with_columns(sold=(pl.int_range(300) + 19_000).cast(pl.Date)))
+    notes = api.price_file(model, {"size": ["1500", "abc"]})["note"]
+    assert ["priced as of" in note for note in notes] == [True, False]

@@ -98,6 +98,8 @@ def test_an_imported_model_answers_exactly_as_the_original(api, options):
         (["summary", "target"], "city"),
         (["line", "log_target"], True),
         (["line", "term_means", 0], 1e308),
+        (["portrait", "points"], {"price": [], "estimate": [], "value": None}),
+        (["portrait", "points", "estimate"], [1.0]),
         (["history"], "x" * 100_000),
     ],
     ids=lambda value: str(value)[:30],

@@ -85,6 +85,7 @@ def test_bad_queries_are_refused_with_the_cause(api, model, query, code, says):
         ('[{"size": [1]}]', "one number or text"),
         ('[{"sise": 1}]', "'size'"),
         ("[{}]", "No feature"),
+        ('[{"city": "Oslo"}]', "Oslo"),
         ("[", "JSON"),
     ],
 )

@@ -80,6 +80,9 @@ def test_the_target_is_found_by_name(api):
     table = HOUSES.rename({"price": "sale price", "city": "price band"})
     assert api.train(table)["target"] == "sale price"
     assert api.train(HOUSES, target=" AGE ")["target"] == "age"
+    two = HOUSES.with_columns(sale_price=pl.col("price") + pl.col("age") ** 2)
+    assert api.train(two)["target"] == "price"
+    assert api.train(two, exclude="price")["target"] == "sale_price"
 
 
 def test_lists_are_repeated_or_split_unless_the_whole_is_a_name(api):
@@ -199,3 +202,29 @@ def test_a_model_s_options_train_it_again(api, penalty):
     assert model["rows"] == len(HOUSES.filter(pl.col("size") > 1000, pl.col("age") <= 70))
     options = {name: value for name, value in model["options"].items() if value is not None}
     assert api.train(HOUSES, **options)["theta"] == model["theta"]
+
+
+@pytest.mark.parametrize(
+    "start", [{"init": "random"}, {"solver": "normal_equation", "init": "0,0,0,0"}], ids=str
+)
+def test_the_start_does_not_cost_a_power_of_large_numbers(api, start):
+    years = np.arange(2000, 2021)
+    model = api.train({"year": years, "price": 5000 + (years - 2010) ** 3}, degree=3, **start)
+    assert model["dropped"] == []
+    assert model["theta"]["weights"]["year^3"] == approx(1)
+
+
+def test_text_taken_for_numbers_is_not_called_empty(api):
+    assert dropped(api.train(HOUSES, numeric="city")) == {"city": "no readable value"}
+
+
+def test_too_few_names_to_learn_their_words_from_are_refused_as_such(api):
+    cars = {"name": [f"{'ford' if i % 2 else 'fiat'} m{i}" for i in range(10)], "price": range(10)}
+    assert "words in name takes more rows" in api.refusal(cars, auto=True)["detail"]
+
+
+def test_folds_at_a_fixed_rate_score_as_those_at_the_optimum(api):
+    textbook, chosen = api.train(HOUSES, learning_rate=0.1), api.train(HOUSES)
+    assert textbook["solver"]["iterations"] > 50
+    errors = [model["metrics"]["validation"]["rmse"] for model in (textbook, chosen)]
+    assert errors[0] == approx(errors[1], rel=1e-9)

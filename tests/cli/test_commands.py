@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 
@@ -68,6 +69,21 @@ def test_a_file_is_priced_to_standard_output_or_in_place(folder):
     assert pl.read_csv(folder / "own.csv").equals(priced)
 
 
+def test_a_pipe_is_written_to_and_not_replaced(folder, tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    reader = os.open(pipe, os.O_RDONLY | os.O_NONBLOCK)
+    output(folder, "predict", "part1.csv", "-o", pipe)
+    with os.fdopen(reader, "rb") as priced:
+        assert len(pl.read_csv(priced.read())) == 100
+    assert "a pipe" in run_cli(folder, "train", pipe).stderr
+
+
+def test_a_backup_in_the_wrong_folder_fails(tmp_path):
+    run = run_cli(tmp_path, "backup", "copy.db")
+    assert (run.returncode, (tmp_path / "copy.db").exists()) == (1, False)
+    assert "no models" in run.stderr
+
+
 def test_export_and_import(folder, tmp_path):
     output(folder, "export", "-o", tmp_path / "model.json")
     copy = json.loads(output(tmp_path, "import", "model.json", "--json"))
@@ -82,6 +98,8 @@ def test_export_and_import(folder, tmp_path):
         (["train", "part1.csv", "--folds", "x"], 1, "folds=x"),
         (["predict", "size=1", "--model-id", "none"], 1, "No model 'none'"),
         (["import", "part1.csv"], 1, "not a model"),
+        (["predict", "size=3.000", "--decimal", ","], 2, "--decimal is for a file"),
+        (["predict", "part1.csv", "--json"], 2, "--json is for NAME=VALUE"),
         (["train", "part1.csv", "--colour"], 2, "No such option"),
     ],
     ids=str,

@@ -1,5 +1,6 @@
 import re
 
+import polars as pl
 from playwright.sync_api import expect
 
 from tests.browser import refused
@@ -75,13 +76,13 @@ def test_only_changed_options_are_sent_and_errors_stand_beside_them(page, store)
     field(page, "degree").press("Enter")
     expect(error_beside(field(page, "degree"))).to_contain_text("less than or equal to 10")
     field(page, "degree").fill("")
-    field(page, "where").fill("size>1000; age<70")
+    field(page, "where").fill("size>1,000, age<70")
     field(page, "log_target").select_option("false")
     field(page, "where").blur()
     expect(page.get_by_role("alert")).to_have_count(0)
     model = store.read(train(page))
     assert set(page.evaluate("sent")) == {"file", "where", "log_target", "auto", "background"}
-    assert model["options"]["where"] == ["size>1000", "age<70"]
+    assert model["rows"] == len(houses().filter(pl.col("size") > 1000, pl.col("age") < 70)) < 300
 
 
 def test_a_dropped_file_with_no_header_and_no_price_is_guided_through(page, store):

@@ -98,3 +98,8 @@ def test_only_our_own_files_may_run(store):
         "'none'",
         "'self'",
     }
+
+
+def test_a_number_that_is_nearly_always_blank_has_a_page(store):
+    table = pl.DataFrame({"x": [1, 2, *[None] * 49_998], "price": range(50_000)})
+    assert "price from x" in view(store, f"models/{store.train(table)['id']}")

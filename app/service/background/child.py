@@ -12,7 +12,7 @@ from pathlib import Path
 from threading import Thread
 
 from app import memory, progress
-from app.logs import explain
+from app.logs import as_user_error
 
 KEPT_BYTES = 1 << 29
 
@@ -37,7 +37,7 @@ def serve(parent: Connection) -> None:
             raise
         # A panic in one of the libraries written in Rust is not an Exception.
         except BaseException as error:
-            outcome = "error", explain(error)
+            outcome = "error", as_user_error(error)
         parent.send(outcome)
         del task, function, arguments, outcome
 

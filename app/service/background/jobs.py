@@ -6,7 +6,7 @@ from threading import Event
 from typing import Any
 
 from app.errors import PricefitError
-from app.logs import explain
+from app.logs import as_user_error
 from app.model.model import Model
 from app.service.background.pool import Pool, Task
 from app.service.service import Service
@@ -76,4 +76,4 @@ class Jobs:
         if error:
             # If the database is away, the job's silence fails it later.
             with suppress(PricefitError):
-                self._store.fail(job_id, explain(error, job_id=job_id))
+                self._store.fail(job_id, as_user_error(error, job_id=job_id))

@@ -18,9 +18,8 @@ from app.training.auto.strengths import Strengths
 from app.training.auto.survey import Survey
 from app.training.auto.vocabulary import choose_categories, tally
 from app.training.blocks import Block
-from app.training.gathering import Gathered
+from app.training.gathering import Gathered, recoder
 from app.training.passes import moments_by_group
-from app.training.profile import recoder
 from app.training.regression import Regression
 from app.training.validation import Folds
 
@@ -151,7 +150,7 @@ def _by_influence(
             axis = design.shapes.grids[term.group].axes[0]
             if isinstance(axis, LevelAxis) and axis.of != "words":
                 owned[axis].append(at)
-        elif term.part != "products" and term.sources[0] in design.scores.line:
+        elif term.part != "products" and term.sources[0] in design.scores.position:
             owned[term.sources[0]].append(at)
 
     def variance(owner: str | LevelAxis) -> float:

@@ -13,9 +13,9 @@ from app.options.training import TrainOptions
 from app.progress import reach
 from app.training.auto.growing import Budget, Grower, confirmed_parts
 from app.training.auto.strengths import Strengths
+from app.training.gathering import recoder
 from app.training.passes import moments_by_group
 from app.training.preparation import Prepared
-from app.training.profile import recoder
 from app.training.regression import Regression
 from app.training.robust import Huber, robust_theta, tame
 from app.training.sales import KeptSales, Sales

@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 
 import numpy as np
+from scipy.special import ndtri
 
 from app.core.inference import variance_inflation
 from app.errors import Notice, listing
 from app.model.line import Line
+from app.options.pricing import USUAL_LEVEL
 from app.options.training import TrainOptions
 from app.training.preparation import Prepared
 from app.training.solving import Solution
@@ -15,7 +17,6 @@ INFLATED = 10.0
 BANDS = 5
 FEWEST_BAND_ROWS = 40
 COVERAGE_ROWS = 50_000
-LEVEL = 0.9
 UNEVEN = 0.07
 
 
@@ -70,20 +71,20 @@ def _uneven_coverage(solution: Solution, line: Line) -> Iterator[Notice]:
     estimates = estimates[every]
     errors = solution.held_out_errors()[every]
     width = (
-        np.quantile(errors, LEVEL)
+        np.quantile(errors, USUAL_LEVEL)
         if line.error_quantiles
-        else 1.645 * (line.rss / line.rows) ** 0.5
+        else ndtri((1 + USUAL_LEVEL) / 2) * (line.rss / line.rows) ** 0.5
     )
     bands = np.array_split((errors <= width)[np.argsort(estimates)], BANDS)
     covered = np.array([band.mean() for band in bands])
-    chance = 4 * np.sqrt(LEVEL * (1 - LEVEL) / len(bands[-1]))
+    chance = 4 * np.sqrt(USUAL_LEVEL * (1 - USUAL_LEVEL) / len(bands[-1]))
     if np.ptp(covered) > 2 * UNEVEN + chance:
         remedy = (
             "" if line.log_target else " With log_target=true or auto=true it grows with the price."
         )
         yield Notice(
             "uneven_coverage",
-            "From the cheapest fifth of the estimates to the dearest, 90% intervals held "
-            f"{', '.join(f'{share:.0%}' for share in covered)} of the unseen prices, so their "
+            f"From the cheapest fifth of the estimates to the dearest, {USUAL_LEVEL:.0%} intervals "
+            f"held {', '.join(f'{share:.0%}' for share in covered)} of the unseen prices, so their "
             f"width does not suit every price.{remedy}",
         )

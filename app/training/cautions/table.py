@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from app.errors import Notice, listing
+from app.errors import Notice, counted, listing
 from app.training.preparation import Prepared
 from app.training.selection import ID_NAME, Selection
 
@@ -21,10 +21,8 @@ def reading_notices(selection: Selection) -> Iterator[Notice]:
 
 def table_cautions(prepared: Prepared) -> Iterator[Notice]:
     if prepared.gathered.skipped:
-        message = (
-            f"Skipped {prepared.gathered.skipped:,} rows with no readable '{prepared.target}'."
-        )
-        yield Notice("rows_skipped", message)
+        skipped = counted(prepared.gathered.skipped, "row")
+        yield Notice("rows_skipped", f"Skipped {skipped} with no readable '{prepared.target}'.")
     if not prepared.folds.whole.sd[-1]:
         message = f"'{prepared.target}' is the same in every row, so the model always answers that."
         yield Notice("constant_target", message)

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from app.errors import counted
 from app.model.model import Model
 from app.options.pricing import USUAL_LEVEL
 from app.service.predictions import predict_many
 from app.store.registry import Choice
 from app.web.charts import axes
 from app.web.charts.plot import Plot
-from app.web.figures import counted
 
 LINE_POINTS = 60
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from app.core.arrays import Floats
-from app.features.kinds import EPOCH
+from app.tables import EPOCH
 from app.web.figures import compact
 
 MARGIN = 0.04

@@ -3,9 +3,9 @@
 from datetime import date
 from typing import NamedTuple
 
-from app.features.kinds import EPOCH
 from app.model.model import Model
 from app.model.summary import Effect
+from app.tables import EPOCH
 from app.web.charts import axes
 from app.web.charts.bars import Bar, from_zero
 from app.web.charts.plot import Plot

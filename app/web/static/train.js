@@ -18,10 +18,7 @@ export function setUpTraining(view) {
   /** Only what the user set: with auto, whatever is sent is held fixed. */
   function settings() {
     const set = options.filter(({ value }) => value);
-    const fields = set.flatMap(({ dataset: { option }, value }) =>
-      // The server splits other lists at commas, but a comparison may hold one: price>1,000.
-      option === "where" ? value.split(";").map((each) => [option, each.trim()]) : [[option, value]],
-    );
+    const fields = set.map(({ dataset, value }) => [dataset.option, value]);
     if (target) fields.push(["target", target]);
     if (part("auto").checked) fields.push(["auto", "true"]);
     return fields;
