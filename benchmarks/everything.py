@@ -44,12 +44,19 @@ def works(api, folder, table):
         ("inspect", "/inspect"),
         ("evaluate", f"{base}/evaluate"),
         ("price a file", "/predict/file"),
+        ("the page's review of a file", "/ui/review"),
     ]:
         found[name] = lambda path=path: api.upload(path, text).raise_for_status()
     for part in ("coefficients", "effects", "export", "openapi.json"):
         found[f"GET {part}"] = partial(api.read, model, part)
     found["import"] = lambda: api.post("/models/import", content=document).raise_for_status()
-    found["GET /models"] = lambda: api.get("/models").raise_for_status()
+    for name, path in [
+        ("GET /models", "/models"),
+        ("the page's list of models", "/ui/models"),
+        ("a model's page", f"/ui{base}"),
+        ("a price on that page", f"/ui{base}/quote?x0=100"),
+    ]:
+        found[name] = lambda path=path: api.get(path).raise_for_status()
     for command in (
         "--help",
         "train --help",

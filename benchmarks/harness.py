@@ -6,7 +6,7 @@ import time
 import numpy as np
 import polars as pl
 
-RUNS = 5
+RUNS = 9
 LEVELS = {"kind": 6, "district": 25, "street": 300}
 
 

@@ -47,5 +47,5 @@ def run(folder):
     for name, table in CASES.items():
         table().write_csv(path := folder / "table.csv")
         peer = partial(pl.read_csv, path, ignore_errors="word" in name)
-        ours, theirs = race(partial(read, path), peer, runs=9)
+        ours, theirs = race(partial(read, path), peer, runs=21)
         row(name, f"{ours * 1000:.0f} ms", f"{theirs * 1000:.0f} ms", f"{ours / theirs:.2f}")
