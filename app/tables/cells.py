@@ -18,6 +18,7 @@ Result = TypeVar("Result")
 SAMPLE_ROWS = 200
 # Below this many cells a Python loop beats the fixed cost of a polars query.
 FEW_CELLS = 2_000
+_SAMPLED = np.sort(np.random.default_rng(0).random(SAMPLE_ROWS))
 
 
 @dataclass(frozen=True)
@@ -155,9 +156,9 @@ class Tally:
         # The first rows mostly hold every text, which spares a pass.
         texts = words.head(10 * FEW_CELLS).unique(maintain_order=True)
         coded = words.cast(pl.Enum(texts), strict=False).to_physical()
-        codes = coded.fill_null(0).to_numpy().astype(np.intp)
         if not coded.has_nulls():
-            return cls(texts.to_list(), codes)
+            return cls(texts.to_list(), coded.to_numpy().astype(np.intp))
+        codes = coded.fill_null(0).to_numpy().astype(np.intp)
         rows = coded.is_null().arg_true()
         rest = words.gather(rows)
         more = rest.unique(maintain_order=True)
@@ -176,7 +177,7 @@ class Tally:
 def sample(words: pl.Series) -> list[str]:
     """Cells from all over the column, the same ones each time."""
     if len(words) > SAMPLE_ROWS:
-        words = words.gather(np.random.default_rng(0).integers(len(words), size=SAMPLE_ROWS))
+        words = words.gather((_SAMPLED * len(words)).astype(np.uint32))
     return [word or "" for word in words.to_list()]
 
 

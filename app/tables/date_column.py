@@ -1,50 +1,16 @@
 """A column of dates, with the order of day and month settled from all of its rows."""
 
-from functools import lru_cache
-
 import numpy as np
 
 from app.errors import InvalidInputError
 from app.options.reading import DateOrder
-from app.tables.cells import FEW_CELLS, Cells, Tally
 from app.tables.conventions import are_few, settle
-from app.tables.dates import ORDERS, TIME_OF_DAY, likely_orders, read_date
-from app.tables.digest import Digest, Form, Parsed
+from app.tables.dates import ORDERS, read_date
+from app.tables.days import parse_dates
+from app.tables.digest import Digest, Form
 from app.tables.evidence import Attempt, Evidence
 from app.tables.formats import DateFormat
 from app.tables.wording import quote
-
-_LONGEST = 500
-
-
-def parse_dates(cells: Cells) -> Parsed:
-    words = cells.text()
-    if len(words) >= FEW_CELLS and words.head(FEW_CELLS).str.contains(TIME_OF_DAY).any():
-        # Without their times, the cells have few distinct values. A time alone is not a blank.
-        tally = Tally.of(words.str.replace(rf"(\S){TIME_OF_DAY}", "${1}"))
-    else:
-        tally = cells.once(Tally.of_cells)
-    forms: dict[Form, int] = {}
-    read = [_read_one(text[:_LONGEST]) for text in tally.texts]
-    codes = [forms.setdefault(form, len(forms)) for form, _ in read]
-    first, *others = np.array([days for _, days in read]).reshape(-1, len(ORDERS)).T
-    same = first[tally.codes]
-    readings = [same] + [
-        same if np.array_equal(first, other, equal_nan=True) else other[tally.codes]
-        for other in others
-    ]
-    form_codes = np.array(codes, np.int16)[tally.codes]
-    return Parsed(len(words), None, {}, None, words, readings, list(forms), form_codes)
-
-
-@lru_cache(maxsize=1 << 15)  # the parts of a file repeat one another
-def _read_one(text: str) -> tuple[Form, list[float]]:
-    orders = len(likely_orders(text))
-    if orders == 1:
-        days = [read_date(text, ORDERS[0])] * len(ORDERS)
-    else:
-        days = [read_date(text, order) for order in ORDERS]
-    return Form.of(text, days, orders=orders), days
 
 
 def read_dates(evidence: Evidence, learned: DateFormat | None = None) -> Attempt:

@@ -13,7 +13,7 @@ from app.tables.category_column import Levels
 from app.tables.cells import Body, Cells
 from app.tables.census import Census, Count
 from app.tables.column import Typed
-from app.tables.date_column import parse_dates
+from app.tables.days import parse_dates
 from app.tables.evidence import Evidence, Findings, Probe, UnprobedError
 from app.tables.kinds import estimate_kinds, types_to_try
 from app.tables.names import names_dates

@@ -6,12 +6,12 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-import polars as pl
 
 from app.options.reading import DecimalMark
 from app.parallel import Mapper
 from app.tables.amounts import parse_numbers
-from app.tables.cells import Body, Cells, Floats, Positions, Tally
+from app.tables.cells import FEW_CELLS, Body, Cells, Floats, Positions, Tally
+from app.tables.days import parse_dates
 from app.tables.digest import Form
 from app.tables.footer import TOTAL_WORDS, EndRow
 from app.tables.numbers import MARKS, is_blank, is_number, split_amount
@@ -20,7 +20,7 @@ from app.tables.section import Cell, Section
 # More rows than this with Total in their name are a value, such as a brand.
 MOST_SUSPECTS = 10_000
 
-_LABEL = rf"(?i)^\s*{TOTAL_WORDS}(?:$|[\s:])|\s{TOTAL_WORDS}[\s:]*$"
+_LABEL = re.compile(rf"(?i)^\s*{TOTAL_WORDS}(?:$|[\s:])|\s{TOTAL_WORDS}[\s:]*$")
 _CERTAIN = re.compile(
     r"(?i)\b(?:sub[- ]?total|grand total|zwischensumme|sous-total)s?\b|^小[計计]$"
 )
@@ -150,20 +150,21 @@ def _add_up(
 
 def _rows_with_label(cells: Cells) -> Positions:
     """What was worked out to type the column mostly shows that there are none."""
-    parsed, tally = cells.known(parse_numbers), cells.known(Tally.of_cells)
+    parsed = cells.known(parse_numbers) or cells.known(parse_dates)
+    tally = cells.known(Tally.of_cells)
     if (
         cells.words is None
         or (parsed and not any(map(_may_be_label, parsed.forms)))
-        or (tally and not pl.Series(tally.texts, dtype=pl.String).str.contains(_LABEL).any())
+        or (tally and len(tally.texts) < FEW_CELLS and not any(map(_LABEL.search, tally.texts)))
     ):
         return np.arange(0)
-    return cells.words.str.contains(_LABEL).arg_true().to_numpy()
+    return cells.words.str.contains(_LABEL.pattern).arg_true().to_numpy()
 
 
 def _may_be_label(form: Form) -> bool:
     """2019 Total reads as a number with a unit."""
     unread = form.origin == "words" and not any(form.readings)
-    return unread or re.search(_LABEL, f"0 {form.unit}") is not None
+    return unread or _LABEL.search(f"0 {form.unit}") is not None
 
 
 def _number_columns(body: Body, row: int) -> list[int]:

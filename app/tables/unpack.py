@@ -6,13 +6,17 @@ import re
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import chardet
+import numpy as np
 
 from app.errors import InvalidInputError
+from app.parallel import in_parallel
 from app.tables.content import BLOCK_BYTES, Content
 from app.tables.refusals import FORMATS, damaged, too_large
 
+_SCANNED_BYTES = 32 * BLOCK_BYTES
 _LONG_ASCII = re.compile(rb"([\t-\r -~]{24})[\t-\r -~]+([\t-\r -~]{24})")
 
 
@@ -33,8 +37,9 @@ class Gunzip:
 
 def to_utf8(content: Content, encoding: str | None) -> tuple[Content, str]:
     """The text in valid UTF-8, and the encoding that it was in."""
-    foreign = next((i for i, block in enumerate(content.blocks()) if not block.isascii()), None)
-    start = (foreign or 0) * BLOCK_BYTES
+    found = in_parallel(partial(_foreign_block, content), range(0, content.size, _SCANNED_BYTES))
+    foreign = min((start for start in found if start is not None), default=None)
+    start = foreign or 0
     if encoding is None:
         # ASCII says nothing about the encoding and drowns what does, so the sample has little.
         sample = _LONG_ASCII.sub(rb"\1\2", content.read(start, start + BLOCK_BYTES))
@@ -48,6 +53,14 @@ def to_utf8(content: Content, encoding: str | None) -> tuple[Content, str]:
         for _ in _decode(content, encoding, start):
             pass
     return content, encoding
+
+
+def _foreign_block(content: Content, first: int) -> int | None:
+    """Where the first block of a stretch starts that is not ASCII. numpy lets other threads run."""
+    for start in range(first, min(first + _SCANNED_BYTES, content.size), BLOCK_BYTES):
+        if np.frombuffer(content.read(start, start + BLOCK_BYTES), np.uint8).max() > 127:
+            return start
+    return None
 
 
 def text_start(content: Content) -> int:
