@@ -267,3 +267,16 @@ def test_a_large_upload_outlives_its_file():
 def test_only_the_named_columns_are_typed():
     sheet = open_sheet(io.BytesIO(CLEAN.encode()), ReadOptions(), max_bytes=10**6)
     assert list(plain(read_table(sheet, names={"price", "city"}))) == ["city", "price"]
+
+
+def test_a_wide_file_on_disk_is_parsed_in_place_below_its_title(tmp_path):
+    names = [f"x{i}" for i in range(200)]
+    rows = [f"{row:05}," + ",".join([f"{row}.25"] * 200) for row in range(9_000, 12_000)][::-1]
+    lines = ['Sales of 12" pipes', "", ",".join(["code", *names]), *rows]
+    (path := tmp_path / "wide.csv").write_bytes("\r\n".join(lines).encode())
+    with path.open("rb") as file:
+        table = read_table(open_sheet(file, ReadOptions(), max_bytes=1 << 30))
+    (chunk,) = table.chunks()
+    assert chunk.values["x199"].tolist() == [row + 0.25 for row in range(11_999, 8_999, -1)]
+    assert chunk.row_numbers[0] == 4
+    assert table.columns["code"].labels[0] == "09000"
