@@ -40,7 +40,7 @@ def read_values(
     """Each value on its own: NaN where there is none, and the reasons by position."""
     if format.type == "number" and set(map(type, values)) <= _JSON_NUMBERS:
         with suppress(OverflowError):
-            numbers = np.array(values, dtype=np.float64)
+            numbers = np.fromiter(values, np.float64, len(values))
             if all(values[i] is None for i in np.flatnonzero(~np.isfinite(numbers)).tolist()):
                 return numbers, {}
     numbers = np.full(len(values), np.nan)
