@@ -30,10 +30,8 @@ class ByGroup(dict[int, Any]):
 
 def moments_by_group(regression: Regression) -> dict[int, Moments]:
     def summarise(block: Block) -> ByGroup:
-        matrix, target = regression.matrix(block), regression.target(block)
-        return ByGroup(
-            (group, Moments.of(matrix.take(at), target[at])) for group, at in block.spans()
-        )
+        target, groups = regression.target(block), regression.by_group(block)
+        return ByGroup((group, Moments.of(matrix, target[at])) for group, at, matrix in groups)
 
     return regression.sales.total(summarise)
 
@@ -102,18 +100,16 @@ def residuals(
     last_days = _last_days_before(regression) if in_time and design.dates else {}
 
     def summarise(block: Block) -> Residuals:
-        matrix, sampled = regression.matrix(block), picks(block)
-        fitted = matrix.times(theta[1:]) + theta[0]
-        errors = regression.target(block) - fitted
-        train = Scores.of(block.prices, regression.as_prices(fitted), sampled)
-
-        unseen, is_held = fitted.copy(), np.zeros(len(block), bool)
-        for group, at in block.spans():
+        (fitted, unseen), is_held = np.empty((2, len(block))), np.zeros(len(block), bool)
+        for group, at, matrix in regression.by_group(block):
+            unseen[at] = fitted[at] = matrix.times(theta[1:]) + theta[0]
             if (line := fold_thetas.get(group)) is not None:
-                part = matrix.take(at)
                 if group in last_days:
-                    part = design.encode(_no_later(block.rows.take(at), last_days[group]))
-                unseen[at], is_held[at] = part.times(line[1:]) + line[0], True
+                    matrix = design.encode(_no_later(block.rows.take(at), last_days[group]))
+                unseen[at], is_held[at] = matrix.times(line[1:]) + line[0], True
+
+        errors, sampled = regression.target(block) - fitted, picks(block)
+        train = Scores.of(block.prices, regression.as_prices(fitted), sampled)
         unseen = regression.as_prices(unseen)
         held = slice(None) if is_held.all() else is_held
         scores = (

@@ -1,5 +1,6 @@
 """What is regressed on what."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -48,6 +49,12 @@ class Regression:
         ):
             self._matrices[id(block.rows)] = block.rows, matrix
         return matrix
+
+    def by_group(self, block: Block) -> Iterator[tuple[int, slice, Matrix]]:
+        """Each group's rows and terms. A plain design's are made as needed, in reused memory."""
+        whole = self.matrix(block) if self.design.shapes else None
+        for group, at in block.spans():
+            yield group, at, whole.take(at) if whole else self.design.encode(block.rows.take(at))
 
     @cached_property
     def _matrices(self) -> dict[int, tuple[Rows, Matrix]]:
