@@ -1,10 +1,12 @@
 """Predictions through HTTP, from one worker with its access check, metrics and log on."""
 
 import json
+import os
 import re
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from functools import partial
 from http.client import HTTPConnection
 from urllib.parse import urlencode
@@ -15,13 +17,14 @@ import orjson
 import pandas as pd
 from sklearn.linear_model import LinearRegression
 
-from benchmarks.harness import heading, post_file, race, row, sales
+from benchmarks.harness import RUNS, heading, post_file, race, row, sales
 from benchmarks.peers import servers
 from tests.api.test_auto import market
 from tests.servers import Server
 
 PEERS = {
-    "FastAPI + scikit-learn": servers.by_hand,
+    "uvicorn, with an empty application": partial(servers.under_uvicorn, "empty"),
+    "FastAPI + scikit-learn": partial(servers.under_uvicorn, "by_hand"),
     "MLServer": servers.mlserver,
     "MLflow": servers.mlflow,
     "BentoML": servers.bentoml,
@@ -29,38 +32,34 @@ PEERS = {
 
 
 def rate(folder, url, body=None):
-    """Requests a second under wrk with 32 connections: the median of three runs."""
+    """Requests a second under wrk with 32 connections."""
     script = folder / "request.lua"
     post = f"wrk.method = 'POST'; wrk.body = '{json.dumps(body)}'; "
     script.write_text(post + "wrk.headers['Content-Type'] = 'application/json'" if body else "")
-    rates = []
-    for _ in range(3):
-        report = subprocess.check_output(
-            ["wrk", "-t1", "-c32", "-d3s", "-s", script, url], text=True
-        )
-        assert "Non-2xx" not in report, report
-        rates.append(float(re.search(r"Requests/sec:\s+(\S+)", report)[1]))
-    return np.median(rates)
+    report = subprocess.check_output(["wrk", "-t1", "-c32", "-d2s", "-s", script, url], text=True)
+    assert "Non-2xx" not in report, report
+    return float(re.search(r"Requests/sec:\s+(\S+)", report)[1])
 
 
 def single(folder, server):
     def ours(table, **options):
         model, asked = server.api.train(table, **options), table.drop("price").row(0, named=True)
-        return rate(folder, f"{server.url}/predict?{urlencode(asked | {'model_id': model['id']})}")
+        return f"{server.url}/predict?{urlencode(asked | {'model_id': model['id']})}", None
 
-    heading("GET /predict", "requests a second", "")
-    base = ours(sales(1000, 1))
-    row("pricefit, one feature", f"{base:,.0f}", "")
-    for name, table, options in [
-        ("pricefit, 80 features", sales(5000, 77, categories=True), {}),
-        ("pricefit, auto with places, words and interactions", market(20_000, 0), {"auto": True}),
-    ]:
-        found = ours(table, **options)
-        row(name, f"{found:,.0f}", f"{found / base:.2f} of the one-feature rate")
-    for name, peer in PEERS.items():
-        with peer(folder) as request:
-            found = rate(folder, *request)
-        row(name, f"{found:,.0f}", f"pricefit is {base / found:.1f}× faster")
+    requests = {
+        "pricefit, one feature": ours(sales(1000, 1)),
+        "pricefit, 80 features": ours(sales(5000, 77, categories=True)),
+        "pricefit, auto with places, words and interactions": ours(market(20_000, 0), auto=True),
+    }
+    with ExitStack() as running:
+        requests |= {name: running.enter_context(peer(folder)) for name, peer in PEERS.items()}
+        os.sync()  # a peer that was just installed would keep the disk busy
+        # They take turns, because a shared machine's speed drifts from minute to minute.
+        rounds = [[rate(folder, *each) for each in requests.values()] for _ in range(RUNS)]
+    rates = np.median(rounds, axis=0)
+    heading("GET /predict", "requests a second", "the first row is")
+    for name, found in zip(requests, rates, strict=True):
+        row(name, f"{found:,.0f}", f"{rates[0] / found:.1f}× that")
 
 
 def many(folder, server):
@@ -68,7 +67,10 @@ def many(folder, server):
     server.api.train(table.head(10_000), alias="default")
     body = orjson.dumps({"rows": table.drop("price").head(10_000).to_dicts()})
     heading("many rows", "pricefit", "peer", "its time", "ratio")
-    with servers.by_hand(folder) as (url, _), httpx.Client(trust_env=False) as client:
+    with (
+        servers.under_uvicorn("by_hand", folder) as (url, _),
+        httpx.Client(trust_env=False) as client,
+    ):
 
         def post(url):
             client.post(

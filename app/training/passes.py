@@ -100,7 +100,8 @@ def residuals(
     last_days = _last_days_before(regression) if in_time and design.dates else {}
 
     def summarise(block: Block) -> Residuals:
-        (fitted, unseen), is_held = np.empty((2, len(block))), np.zeros(len(block), bool)
+        fitted, unseen = np.empty_like(block.prices), np.empty_like(block.prices)
+        is_held = np.zeros(len(block), bool)
         for group, at, matrix in regression.by_group(block):
             unseen[at] = fitted[at] = matrix.times(theta[1:]) + theta[0]
             if (line := fold_thetas.get(group)) is not None:
@@ -116,7 +117,7 @@ def residuals(
             Scores.of(block.prices[held], unseen[held], sampled[held]) if is_held.any() else None
         )
         misses = np.abs(unseen - block.prices) * (is_held if fold_thetas else 1)
-        return Residuals(errors @ errors, train, scores, Worst.of(block, misses))
+        return Residuals(float(errors @ errors), train, scores, Worst.of(block, misses))
 
     return regression.sales.total(summarise)
 

@@ -58,9 +58,9 @@ def serving(command, folder, url, body=None):
         process.wait()
 
 
-def by_hand(folder):
+def under_uvicorn(module, folder):
     port = free_port()
-    command = [sys.executable, "-m", "uvicorn", "benchmarks.peers.by_hand:app", "--app-dir", ROOT]
+    command = [sys.executable, "-m", "uvicorn", f"benchmarks.peers.{module}:app", "--app-dir", ROOT]
     url = f"http://127.0.0.1:{port}/predict?x0=100"
     return serving([*command, "--port", port, "--no-access-log"], folder, url)
 
