@@ -19,9 +19,10 @@ def read_query(query: bytes, model_in_path: str | None) -> tuple[str | None, Que
     features: Pairs = []
     reserved: Pairs = []
     # parse_qsl does the same, at several times the cost of the prediction itself.
+    escaped = b"%" in query or b"+" in query
     for pair in query.decode(errors="replace").split("&"):
         name, _, value = pair.partition("=")
-        if "%" in pair or "+" in pair:
+        if escaped and ("%" in pair or "+" in pair):
             name, value = unquote_plus(name), unquote_plus(value)
         if name in RESERVED:
             reserved.append((name, value))

@@ -17,11 +17,11 @@ _JSON_NUMBERS = {int, float, type(None)}
 
 def read_value(value: str | int | float, format: NumberFormat | DateFormat) -> float:
     """The number, or days since 1970; NaN for a blank. ValueError says why it is unreadable."""
-    if isinstance(value, bool):
+    if type(value) is bool:
         raise ValueError(f"{str(value).lower()} is not a {format.type}")
     if format.type == "date":
         return _date(str(value), format)
-    if isinstance(value, str) and ("_" in value or (format.decimal == "," and "." in value)):
+    if type(value) is str and ("_" in value or (format.decimal == "," and "." in value)):
         return _spelled_number(value, format)
     try:
         number = float(value)
