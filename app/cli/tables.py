@@ -86,9 +86,10 @@ def predict(
     if "=" in what[0] and not glob(what[0]):  # noqa: PTH207
         if stray := [item for item in what if "=" not in item]:
             raise typer.BadParameter(f"{stray[0]} needs a value, as in {stray[0]}=3")
-        reading = options.model_fields_set & FileOptions.model_fields.keys()
-        if flag := "output" if output else min(reading, default=""):
-            raise typer.BadParameter(f"--{flag.replace('_', '-')} is for a file of rows")
+        if output:
+            raise typer.BadParameter("--output is for a file of rows")
+        if reading := options.model_fields_set & FileOptions.model_fields.keys():
+            raise typer.BadParameter(f"--{min(reading).replace('_', '-')} is for a file of rows")
         pairs = [item.partition("=")[::2] for item in what]
         answer = predict_one(choice, pairs, options.interval_level, explain)
         printing.show(answer, printing.prediction, as_json)

@@ -170,9 +170,8 @@ class Points(Frozen):
 
     @model_validator(mode="after")
     def _pair_up(self) -> Self:
-        if {len(each) for each in (self.estimate, self.value) if each is not None} != {
-            len(self.price)
-        }:
+        others = [self.estimate] if self.value is None else [self.estimate, self.value]
+        if any(len(each) != len(self.price) for each in others):
             raise ValueError("the lists differ in length")
         return self
 

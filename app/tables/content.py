@@ -2,6 +2,7 @@
 
 import io
 import os
+import sys
 import tempfile
 import threading
 import weakref
@@ -36,15 +37,14 @@ class Content(ABC):
     def whole(self) -> bytes:
         return self.read(0, self.size)
 
-    def blocks(self, start: int = 0) -> Iterator[bytes]:
-        return (self.read(at, at + BLOCK_BYTES) for at in range(start, self.size, BLOCK_BYTES))
+    def blocks(self, start: int = 0, end: int = sys.maxsize) -> Iterator[bytes]:
+        end = min(end, self.size)
+        return (self.read(at, min(at + BLOCK_BYTES, end)) for at in range(start, end, BLOCK_BYTES))
 
     def lines(self, start: int, end: int) -> int:
-        blocks = (
-            self.read(at, min(at + BLOCK_BYTES, end)) for at in range(start, end, BLOCK_BYTES)
-        )
         # Several times as quick as `bytes.count`.
-        return sum(int(np.count_nonzero(np.frombuffer(b, np.uint8) == ord("\n"))) for b in blocks)
+        blocks = (np.frombuffer(block, np.uint8) for block in self.blocks(start, end))
+        return sum(int(np.count_nonzero(block == ord("\n"))) for block in blocks)
 
     def converted(self, conversion: Conversion) -> "Content":
         """Packed or encoded bytes cannot be entered midway, so they go to a temporary file."""

@@ -126,17 +126,15 @@ def _widen(shape: Shape, records: Records, max_bytes: int, depth: int = 1) -> No
     for key in keys:
         if (known := shape.setdefault(key, False)) is True:
             continue
-        objects = []
-        for record in records:
-            if type(value := record.get(key)) is dict and depth < _DEEPEST:
-                objects.append(value)
-            elif value is not None:
-                shape[key] = True
-                break
-        else:
-            if objects:
-                inner = shape[key] = known or {}
-                _widen(inner, objects, max_bytes, depth + 1)
+        if any(type(value) is not dict or depth == _DEEPEST for value in _values(records, key)):
+            shape[key] = True
+        elif objects := list(_values(records, key)):
+            inner = shape[key] = known or {}
+            _widen(inner, objects, max_bytes, depth + 1)
+
+
+def _values(records: Records, key: str) -> Iterator[Any]:
+    return (value for record in records if (value := record.get(key)) is not None)
 
 
 def _paths(shape: Shape) -> Iterator[tuple[str, ...]]:

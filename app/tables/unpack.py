@@ -37,8 +37,8 @@ class Gunzip:
 
 def to_utf8(content: Content, encoding: str | None) -> tuple[Content, str]:
     """The text in valid UTF-8, and the encoding that it was in."""
-    found = in_parallel(partial(_foreign_block, content), range(0, content.size, _SCANNED_BYTES))
-    foreign = min((start for start in found if start is not None), default=None)
+    scan, stretches = partial(_foreign_block, content), range(0, content.size, _SCANNED_BYTES)
+    foreign = next((start for start in in_parallel(scan, stretches) if start is not None), None)
     start = foreign or 0
     if encoding is None:
         # ASCII says nothing about the encoding and drowns what does, so the sample has little.
@@ -57,9 +57,9 @@ def to_utf8(content: Content, encoding: str | None) -> tuple[Content, str]:
 
 def _foreign_block(content: Content, first: int) -> int | None:
     """Where the first block of a stretch starts that is not ASCII. numpy lets other threads run."""
-    for start in range(first, min(first + _SCANNED_BYTES, content.size), BLOCK_BYTES):
-        if np.frombuffer(content.read(start, start + BLOCK_BYTES), np.uint8).max() > 127:
-            return start
+    for number, block in enumerate(content.blocks(first, first + _SCANNED_BYTES)):
+        if np.frombuffer(block, np.uint8).max() > 127:
+            return first + number * BLOCK_BYTES
     return None
 
 

@@ -82,6 +82,7 @@ def test_only_changed_options_are_sent_and_errors_stand_beside_them(page, store)
     expect(page.get_by_role("alert")).to_have_count(0)
     model = store.read(train(page))
     assert set(page.evaluate("sent")) == {"file", "where", "log_target", "auto", "background"}
+    assert model["options"]["where"] == ["size>1,000, age<70"]
     assert model["rows"] == len(houses().filter(pl.col("size") > 1000, pl.col("age") < 70)) < 300
 
 
