@@ -107,14 +107,16 @@ def _unwrap(document: dict[str, Any]) -> list[Any]:
 def _loads(data: bytes, content: Content, start: int, line: int) -> Any:
     try:
         return orjson.loads(data)
-    except orjson.JSONDecodeError:
-        pass
+    except orjson.JSONDecodeError as error:
+        # Only orjson has a fixed limit on depth; Python's own parser goes as deep as the stack.
+        if "depth" in error.msg:
+            raise _not_records("A value is nested too deeply.") from None
     try:
         return json.loads(data.decode())  # accepts the NaN and Infinity that Python writes
     except json.JSONDecodeError as error:
         line += content.lines(0, start) + error.lineno
         fault = f"line {line:,}, column {error.colno:,}: {error.msg}"
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         fault = "a number that is too long or a value that is nested too deeply"
     raise InvalidInputError("invalid_json", f"The JSON cannot be read at {fault}.")
 

@@ -141,13 +141,14 @@ def test_json_with_a_wrapper_nested_objects_missing_keys_and_nan():
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ('[{"a": 1},\n]', "line 2"),
+        ('[{"a": 1},\n]', "line 1, column 10: Illegal trailing comma"),
         ('{"a": 1}\n{"a": 2}\n{"a"}', "line 3"),
         ('```json\n[{"a": 1}]\n```', "line 1"),
         ('// exported\n{"a": 1}\n{"a": 2}', "line 1"),
         ("[[1, 2]]", "Record 1"),
         ('{"a": [1], "b": [2]}', "list of records"),
         ("[" * 9_000, "nested"),
+        ('[{"a": ' + "[" * 2_000 + "]" * 2_000 + "}]", "nested"),
     ],
     ids=lambda value: value[:16],
 )
