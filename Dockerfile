@@ -1,11 +1,11 @@
-ARG BASE_IMAGE=python:3.11-slim-bookworm
+ARG BASE_IMAGE=python:3.14-slim
 
 FROM ${BASE_IMAGE} AS build
 RUN python -m venv /opt/pricefit
 WORKDIR /source
 COPY pyproject.toml constraints.txt README.md LICENSE ./
 COPY app app
-RUN /opt/pricefit/bin/pip install --no-cache-dir --constraint constraints.txt '.[postgres]'
+RUN /opt/pricefit/bin/pip install --no-cache-dir --only-binary :all: --constraint constraints.txt '.[postgres]'
 
 FROM ${BASE_IMAGE}
 # A new volume takes its owner from this folder, so the service can write to it.

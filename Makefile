@@ -1,7 +1,13 @@
-PYTHON ?= python3
+# A version or a path. uv finds that interpreter, or downloads it.
+PYTHON ?= $(shell cat .python-version)
 VENV ?= .venv
 BIN = $(VENV)/bin
-INSTALL = $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+UV := $(or $(shell uv --version >/dev/null 2>&1 && echo uv),.uv/bin/uv)
+INSTALL = $(UV) pip install --quiet --python $(VENV) --compile-bytecode \
+	--only-binary :all: --no-binary pricefit --constraints constraints.txt --editable
+
+# Runs a command; if it fails, stops with one line in place of the command's own output.
+require = $(if $(shell ($1) >/dev/null 2>&1 && echo done),,$(error $(strip $2)))
 
 .PHONY: run test soak lint bench constraints
 
@@ -25,18 +31,25 @@ lint: $(VENV)/.dev
 bench: $(VENV)/.bench
 	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/python -m benchmarks $(ARGS)
 
-constraints:
-	$(PYTHON) -m venv --clear $(VENV)
-	$(BIN)/python -m pip install --quiet --editable '.[bench]'
-	$(BIN)/python -m pip list --format freeze --exclude pricefit --exclude pip --exclude setuptools > constraints.txt
+constraints: $(VENV)/.python
+	$(UV) pip compile --quiet --python $(VENV) --universal --upgrade --all-extras \
+		--no-header --no-annotate --output-file constraints.txt pyproject.toml
 
-$(BIN)/python:
-	$(PYTHON) -m venv $(VENV)
+# From another folder, where pyenv does not take `python3` to mean the version that may be missing.
+.uv/bin/uv:
+	@$(call require,cd / && python3 -m venv "$(CURDIR)/.uv" && \
+		"$(CURDIR)/.uv/bin/pip" install --retries 0 --only-binary :all: uv,\
+		uv is missing and python3 could not install it. Install uv and run make again)
 
-$(VENV)/.service: pyproject.toml constraints.txt | $(BIN)/python
+$(VENV)/.python: .python-version | $(filter .uv/%,$(UV))
+	@$(call require,UV_HTTP_RETRIES=0 $(UV) venv --clear --python $(PYTHON) $(VENV),\
+		Python $(PYTHON) is missing and uv could not download it. Install it and run make again)
+	@touch $@
+
+$(VENV)/.service: pyproject.toml constraints.txt $(VENV)/.python
 	$(INSTALL) .
-	touch $@
+	@touch $@
 
-$(VENV)/.dev $(VENV)/.bench: $(VENV)/.%: pyproject.toml constraints.txt | $(BIN)/python
+$(VENV)/.dev $(VENV)/.bench: $(VENV)/.%: pyproject.toml constraints.txt $(VENV)/.python
 	$(INSTALL) '.[$*]'
-	touch $@
+	@touch $@

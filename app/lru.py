@@ -3,13 +3,9 @@
 from collections import OrderedDict
 from collections.abc import Hashable
 from threading import Lock
-from typing import Generic, TypeVar
-
-Key = TypeVar("Key", bound=Hashable)
-Item = TypeVar("Item")
 
 
-class SizedCache(Generic[Key, Item]):
+class SizedCache[Key: Hashable, Item]:
     """Drops the least recently used items past `capacity`, but always keeps the newest."""
 
     def __init__(self, capacity: int) -> None:

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Build and try the image where no Docker engine runs. Needs root, buildah, docker-compose and,
-# unless BASE_ROOTFS names a Debian tree with Python in it, debootstrap.
+# unless BASE_ROOTFS names a Debian tree with Python in it, debootstrap and micromamba.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 export BUILDAH_ISOLATION=chroot
@@ -11,8 +11,13 @@ chmod 755 "$work"
 buildah() { command buildah --storage-driver vfs --root "$work/storage" --runroot "$work/run" "$@"; }
 
 rootfs=${BASE_ROOTFS:-$work/rootfs}
-[ -d "$rootfs" ] || debootstrap --variant=minbase \
-  --include=python3,python3-venv,python-is-python3,ca-certificates bookworm "$rootfs" >/dev/null
+if [ ! -d "$rootfs" ]; then
+  debootstrap --variant=minbase --include=ca-certificates bookworm "$rootfs" >/dev/null
+  # Debian's own Python is too old. This one goes where the official image has its own.
+  micromamba create --quiet --yes --channel conda-forge --prefix "$work/python" \
+    --relocate-prefix /usr/local "python=$(cat .python-version)"
+  cp -a --remove-destination "$work/python/." "$rootfs/usr/local"
+fi
 base=$(buildah from scratch)
 buildah add --quiet "$base" "$rootfs" /
 buildah commit --quiet --rm "$base" pricefit-base

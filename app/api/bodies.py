@@ -6,7 +6,7 @@ parsing can leave the event loop.
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from typing import Any, BinaryIO, TypeVar
+from typing import Any, BinaryIO
 
 import orjson
 from fastapi import Request
@@ -19,8 +19,6 @@ from app.api.problems import invalid_request
 from app.errors import InvalidInputError, TooLargeError, clip
 from app.options.forms import FileOptions, described
 
-Options = TypeVar("Options", bound=FileOptions)
-Body = TypeVar("Body", bound=BaseModel)
 # Each piece of an upload is written on another thread, so a few large ones are much quicker.
 PIECE_BYTES = 1 << 21
 MOST_FIELDS = 1000
@@ -53,7 +51,7 @@ def limited(request: Request, limit: int) -> Request:
     return Request(request.scope, receive)
 
 
-def parse_json(kind: type[Body], body: bytes) -> Body:
+def parse_json[Body: BaseModel](kind: type[Body], body: bytes) -> Body:
     try:
         return kind.model_validate(orjson.loads(body))
     except orjson.JSONDecodeError as error:
@@ -65,7 +63,9 @@ def parse_json(kind: type[Body], body: bytes) -> Body:
 
 
 @asynccontextmanager
-async def upload(request: Request, kind: type[Options]) -> AsyncIterator[tuple[BinaryIO, Options]]:
+async def upload[Options: FileOptions](
+    request: Request, kind: type[Options]
+) -> AsyncIterator[tuple[BinaryIO, Options]]:
     """A form's file and its options. The file is gone when the block ends."""
     bounded = limited(request, request.state.service.settings.max_upload_bytes)
     try:

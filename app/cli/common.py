@@ -91,7 +91,7 @@ def reporting(*, as_json: bool) -> Iterator[None]:
 
 
 @contextmanager
-def opened_service() -> Iterator["Service"]:
+def opened_service() -> Iterator[Service]:
     from app import memory
     from app.service.service import Service
     from app.settings import Settings

@@ -1,7 +1,7 @@
 """Results as text for people."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import orjson
 import typer
@@ -17,12 +17,13 @@ from app.store.models import Catalog
 from app.store.registry import resolve
 from app.training.inspection import Inspection
 
-Result = TypeVar("Result", bound=BaseModel | dict[str, Any])
 Parts = Iterator[RenderableType]
 MOST_WEIGHTS = 25
 
 
-def show(result: Result, describe: Callable[[Result], Parts], as_json: bool) -> None:
+def show[Result: BaseModel | dict[str, Any]](
+    result: Result, describe: Callable[[Result], Parts], as_json: bool
+) -> None:
     if as_json:
         typer.echo(
             result.model_dump_json() if isinstance(result, BaseModel) else orjson.dumps(result)

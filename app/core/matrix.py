@@ -25,7 +25,7 @@ class Matrix:
     value: Floats
     width: int
 
-    def take(self, rows: slice | Ints) -> "Matrix":
+    def take(self, rows: slice | Ints) -> Matrix:
         return Matrix(self.dense[:, rows], self.index[:, rows], self.value[:, rows], self.width)
 
     def times(self, weights: Floats) -> Floats:

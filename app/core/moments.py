@@ -56,22 +56,22 @@ class Moments:
         mean[at] = dense_mean
         return cls(count, mean, cross)
 
-    def __add__(self, other: "Moments") -> "Moments":
+    def __add__(self, other: Moments) -> Moments:
         return merge([self, other])
 
-    def with_target(self, mean: float, products: Floats, spread: float) -> "Moments":
+    def with_target(self, mean: float, products: Floats, spread: float) -> Moments:
         """The same terms with another target: its mean, and its centred products and squares."""
         cross = self.cross.copy()
         cross[-1] = cross[:, -1] = np.append(products, spread)
         return Moments(self.count, np.append(self.mean[:-1], mean), cross)
 
-    def select(self, columns: Ints | Mask) -> "Moments":
+    def select(self, columns: Ints | Mask) -> Moments:
         return Moments(self.count, self.mean[columns], submatrix(self.cross, columns))
 
-    def without_target(self) -> "Moments":
+    def without_target(self) -> Moments:
         return Moments(self.count, self.mean[:-1], self.cross[:-1, :-1])
 
-    def about_zero(self) -> "Moments":
+    def about_zero(self) -> Moments:
         """The products as a fit through the origin sees them: nothing is centred."""
         raw = self.cross + self.count * np.outer(self.mean, self.mean)
         return Moments(self.count, np.zeros_like(self.mean), raw)

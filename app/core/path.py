@@ -21,7 +21,7 @@ def candidate_alphas(moments: Moments, method: Method) -> Floats:
     The ends are whole powers of ten, so that single prices have next to no say in them.
     """
     problem = pose(moments, method, penalised=True)
-    ends: list[float] = []
+    ends = []
     if problem.l1.any() and problem.b.any():
         zeroing = np.abs(problem.b / problem.l1)
         ends += [zeroing.max(), 1e-4 * np.abs(problem.b).max() / problem.l1.max()]

@@ -36,7 +36,7 @@ class Scores:
             ((prices[sampled], estimates[sampled]),),
         )
 
-    def __add__(self, other: "Scores") -> "Scores":
+    def __add__(self, other: Scores) -> Scores:
         return Scores(
             self.prices + other.prices,
             self.squared_error + other.squared_error,

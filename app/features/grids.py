@@ -153,7 +153,9 @@ def _terms(grid: Grid, number: int, axes: list[Placed]) -> list[Term]:
     sources = [axis.feature for axis in grid.axes] + ([] if grid.times is None else [grid.times])
     times = [] if grid.times is None else [f"score({grid.times})"]
     places = np.unravel_index(np.array(grid.cells, np.intp), [len(axis.names) for axis in axes])
-    names = ([axis.names[at] for at in along] for axis, along in zip(axes, places, strict=True))
+    names = (
+        [axis.names[at] for at in along.tolist()] for axis, along in zip(axes, places, strict=True)
+    )
     return [
         Term("*".join([*cell, *times]), tuple(dict.fromkeys(sources)), grid.part, number)
         for cell in zip(*names, strict=True)

@@ -19,5 +19,5 @@ class Rows:
     def __len__(self) -> int:
         return self.measures.shape[1]
 
-    def take(self, rows: slice | Ints | Mask) -> "Rows":
+    def take(self, rows: slice | Ints | Mask) -> Rows:
         return Rows(self.measures[:, rows], self.codes[:, rows])

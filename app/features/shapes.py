@@ -71,7 +71,7 @@ class Shapes(Frozen):
     products: tuple[tuple[str, str], ...] = ()
     grids: tuple[Grid, ...] = ()
 
-    def only(self, parts: set[Part]) -> "Shapes":
+    def only(self, parts: set[Part]) -> Shapes:
         return Shapes(
             scores=self.scores,
             straight=self.straight,
@@ -80,5 +80,5 @@ class Shapes(Frozen):
             grids=tuple(grid for grid in self.grids if grid.part in parts),
         )
 
-    def plus(self, grids: list[Grid]) -> "Shapes":
+    def plus(self, grids: list[Grid]) -> Shapes:
         return self.model_copy(update={"grids": (*self.grids, *grids)})

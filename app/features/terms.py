@@ -78,7 +78,7 @@ class Blanks:
         self.terms = [Term(f"{name}=(blank)", (name,), "line", (name, None)) for name in names]
 
     def encode(self, measures: Floats) -> Floats:
-        return np.isnan(measures[self._at])
+        return np.isnan(measures[self._at]).astype(float)
 
 
 class Levels:

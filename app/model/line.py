@@ -61,7 +61,7 @@ class Line(Frozen):
             raise ValueError("only a design with shapes can have phrases, or no degree")
         try:
             terms = len(self.design.terms)
-        except (LookupError, ArithmeticError):
+        except LookupError, ArithmeticError:
             raise ValueError("the shapes do not fit the features") from None
         if len(self.strengths) not in (0, terms):
             raise ValueError(f"strengths must cover the design's {terms} terms, or none")

@@ -73,7 +73,7 @@ class ReadOptions(BaseModel):
         try:
             "a".encode(value)
             name = codecs.lookup(value).name
-        except (LookupError, ValueError):
+        except LookupError, ValueError:
             name = "undefined"
         if name in _NOT_FOR_FILES:
             raise ValueError("give a text encoding, such as utf-8, utf-16 or cp1252")

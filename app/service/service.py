@@ -54,7 +54,7 @@ class Service:
             # Drawing every effect uses every number, so one that cannot be used shows now.
             with np.errstate(over="raise", invalid="raise", divide="raise"):
                 effects(model.line, model.cross)
-        except (ValueError, ArithmeticError):
+        except ValueError, ArithmeticError:
             raise _invalid_document("Its numbers overflow") from None
         return self.keep(model)
 

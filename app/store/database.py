@@ -151,7 +151,7 @@ def open_database(address: str) -> Database:
             database = Sqlite(url)
         else:
             raise exc.ArgumentError
-    except (exc.ArgumentError, exc.DatabaseError, sqlite3.DatabaseError, ValueError):
+    except exc.ArgumentError, exc.DatabaseError, sqlite3.DatabaseError, ValueError:
         raise InvalidInputError(
             "invalid_setting",
             "PRICEFIT_DATABASE_URL must name a SQLite database (sqlite:///FILE) or a PostgreSQL "

@@ -34,7 +34,7 @@ class Levels:
     """The first cell that is no number, date or blank."""
 
     @classmethod
-    def of(cls, cells: Cells, section: int, row_numbers: Positions) -> "Levels":
+    def of(cls, cells: Cells, section: int, row_numbers: Positions) -> Levels:
         words = cells.text()
         too_many = _has_too_many(words)
         tally = Tally.of(words.head(_SEARCHED_TEXTS)) if too_many else cells.once(Tally.of_cells)
@@ -52,7 +52,7 @@ class Levels:
             empty = sum(count for text, count in counts.items() if not text.strip())
         return cls._bounded(counts, too_many, empty, first)
 
-    def __add__(self, later: "Levels") -> "Levels":
+    def __add__(self, later: Levels) -> Levels:
         counts = Counter(self.counts)
         if not self.too_many:
             counts.update(later.counts)
@@ -62,7 +62,7 @@ class Levels:
     @classmethod
     def _bounded(
         cls, counts: dict[str, int], too_many: bool, empty: int, first: Cell | None
-    ) -> "Levels":
+    ) -> Levels:
         if too_many := too_many or len(counts) > MOST_LABELS:
             counts = dict.fromkeys(islice(counts, min(_LABELS_OF_FREE_TEXT, MOST_LABELS)), 1)
         return cls(counts, too_many, empty, first)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cache
 from operator import methodcaller
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 Positions = NDArray[np.int64]
-Result = TypeVar("Result")
 
 SAMPLE_ROWS = 200
 # Below this many cells a Python loop beats the fixed cost of a polars query.
@@ -36,21 +35,21 @@ class Cells:
     def __len__(self) -> int:
         return len(self.text() if self.numbers is None else self.numbers)
 
-    def once(self, work: Callable[["Cells"], Result]) -> Result:
+    def once[Result](self, work: Callable[[Cells], Result]) -> Result:
         """What was worked out to settle a column's type also gives its values."""
         if work not in self._results:
             self._results[work] = work(self)
         return self._results[work]
 
-    def known(self, work: Callable[["Cells"], Result]) -> Result | None:
+    def known[Result](self, work: Callable[[Cells], Result]) -> Result | None:
         return self._results.get(work)
 
     @classmethod
-    def of_words(cls, words: pl.Series) -> "Cells":
+    def of_words(cls, words: pl.Series) -> Cells:
         return cls(None, words, lambda: words)
 
     @classmethod
-    def of_stored(cls, numbers: pl.Series, words: pl.Series | None = None) -> "Cells":
+    def of_stored(cls, numbers: pl.Series, words: pl.Series | None = None) -> Cells:
         """Cells of a format that tells numbers from text."""
         floats = numbers.cast(pl.Float64).fill_nan(None)
         infinite = floats.is_infinite().fill_null(False)
@@ -69,16 +68,16 @@ class Cells:
 
         return cls(floats, words, text)
 
-    def take(self, rows: Positions) -> "Cells":
+    def take(self, rows: Positions) -> Cells:
         """`rows` ascend."""
         if len(rows) and rows[-1] - rows[0] == len(rows) - 1:
             return self._map(methodcaller("slice", int(rows[0]), len(rows)))
         return self._map(lambda series: series.gather(rows))
 
-    def blanked(self, rows: list[int]) -> "Cells":
+    def blanked(self, rows: list[int]) -> Cells:
         return self._map(lambda series: series.clone().scatter(rows, None)) if rows else self
 
-    def _map(self, change: Callable[[pl.Series], pl.Series]) -> "Cells":
+    def _map(self, change: Callable[[pl.Series], pl.Series]) -> Cells:
         if self.numbers is None:
             return Cells.of_words(change(self.text()))
         words = None if self.words is None else change(self.words)
@@ -86,7 +85,7 @@ class Cells:
             words = None
         return Cells(change(self.numbers), words, cache(lambda: change(self.text())), self.parsed)
 
-    def as_words(self) -> "Cells":
+    def as_words(self) -> Cells:
         return Cells.of_words(self.text())
 
     def blank(self) -> Mask:
@@ -121,10 +120,10 @@ class Body:
     repeated_headers: list[int] = field(default_factory=list)
 
     @classmethod
-    def of(cls, columns: list[Cells], rows: int, ragged: dict[int, str] | None = None) -> "Body":
+    def of(cls, columns: list[Cells], rows: int, ragged: dict[int, str] | None = None) -> Body:
         return cls(columns, np.arange(1, rows + 1), rows, ragged or {})
 
-    def without(self, rows: Positions) -> "Body":
+    def without(self, rows: Positions) -> Body:
         if not len(rows):
             return self
         kept = np.delete(np.arange(len(self.row_numbers)), rows)
@@ -147,7 +146,7 @@ class Tally:
     """Each row's index into `texts`."""
 
     @classmethod
-    def of(cls, words: pl.Series) -> "Tally":
+    def of(cls, words: pl.Series) -> Tally:
         if len(words) < FEW_CELLS:
             seen: dict[str, int] = {}
             picks = [seen.setdefault(word or "", len(seen)) for word in words.to_list()]
@@ -167,7 +166,7 @@ class Tally:
         return cls(texts.to_list() + more.to_list(), codes)
 
     @staticmethod
-    def of_cells(cells: Cells) -> "Tally":
+    def of_cells(cells: Cells) -> Tally:
         return Tally.of(cells.text())
 
     def counts(self) -> list[int]:

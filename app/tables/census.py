@@ -29,7 +29,7 @@ class Count:
     """Its number, its first cells and its fault."""
 
     @classmethod
-    def of(cls, body: Body, section: int) -> "Count":
+    def of(cls, body: Body, section: int) -> Count:
         first = None
         if body.ragged:
             number, fault = next(iter(body.ragged.items()))

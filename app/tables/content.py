@@ -46,7 +46,7 @@ class Content(ABC):
         blocks = (np.frombuffer(block, np.uint8) for block in self.blocks(start, end))
         return sum(int(np.count_nonzero(block == ord("\n"))) for block in blocks)
 
-    def converted(self, conversion: Conversion) -> "Content":
+    def converted(self, conversion: Conversion) -> Content:
         """Packed or encoded bytes cannot be entered midway, so they go to a temporary file."""
         with tempfile.SpooledTemporaryFile(_HELD_BYTES) as spool:
             for block in conversion(self):

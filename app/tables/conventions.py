@@ -2,15 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Generic, TypeVar
 
 from app.tables.digest import Digest, Form
 
-Convention = TypeVar("Convention", bound=str)
-
 
 @dataclass(frozen=True)
-class Verdict(Generic[Convention]):
+class Verdict[Convention: str]:
     convention: Convention
     shown: bool
     """Whether the column itself shows the convention."""
@@ -20,7 +17,7 @@ class Verdict(Generic[Convention]):
     """Whether some cells speak against the convention."""
 
 
-def settle(
+def settle[Convention: str](
     digest: Digest, places: Mapping[Convention, int], habit: Convention | None
 ) -> Verdict[Convention]:
     """`places` has each convention's place in a form's readings; `habit` is the one expected."""

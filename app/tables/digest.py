@@ -33,7 +33,7 @@ class Form(NamedTuple):
     padded: bool = False
 
     @classmethod
-    def of(cls, text: str, values: list[float], unit: str = "", orders: int = 0) -> "Form":
+    def of(cls, text: str, values: list[float], unit: str = "", orders: int = 0) -> Form:
         readings = tuple(0 if value != value else values.index(value) + 1 for value in values)
         if any(readings):
             return cls(readings, unit=unit, orders=orders)
@@ -55,7 +55,7 @@ class Digest:
     spelled: bool
     """Whether some part has its plain numbers among its words."""
 
-    def __add__(self, later: "Digest") -> "Digest":
+    def __add__(self, later: Digest) -> Digest:
         groups = dict(self.groups)
         for form, group in later.groups.items():
             size, examples = groups.get(form, (0, []))

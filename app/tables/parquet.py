@@ -40,7 +40,7 @@ def read_parquet(content: Content, options: ReadOptions, max_bytes: int) -> Sour
 def _scanning(content: Content) -> Iterator[pl.LazyFrame]:
     try:
         yield pl.scan_parquet(content.for_polars(), glob=False, hive_partitioning=False)
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
+    except pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError:
         raise damaged("Parquet") from None
 
 

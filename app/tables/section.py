@@ -40,10 +40,10 @@ class Section:
             body = body.without(np.searchsorted(body.row_numbers, self.left_out))
         return replace(body, columns=[body.columns[i] for i in self.picks])
 
-    def keep(self) -> "Section":
+    def keep(self) -> Section:
         return replace(self, kept=trim(self.piece(), self.titles))
 
-    def without(self, rows: list[int]) -> "Section":
+    def without(self, rows: list[int]) -> Section:
         if self.kept is None:
             return replace(self, left_out=tuple(rows))
         return replace(self, kept=self.kept.without(np.searchsorted(self.kept.row_numbers, rows)))

@@ -100,7 +100,7 @@ class _Tabs:
     cell: str
 
     @classmethod
-    def fitting(cls, head: list[str]) -> "_Tabs":
+    def fitting(cls, head: list[str]) -> _Tabs:
         """Single spaces separate cells too, unless only wider gaps make even rows."""
 
         def evenness(pattern: str) -> int:

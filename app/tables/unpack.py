@@ -31,7 +31,7 @@ class Gunzip:
                     if packed.tell() > self.max_bytes:
                         raise too_large(self.max_bytes)
                     yield block
-        except (OSError, EOFError, zlib.error):
+        except OSError, EOFError, zlib.error:
             raise damaged("gzip") from None
 
 

@@ -55,7 +55,7 @@ def read_workbook(
         with ThreadPoolExecutor() as pool:
             others = pool.map(partial(_load_anew, data, sheet.name), ("float", "boolean"))
             text, floats, stored = sheet.to_polars(), *others
-    except (fastexcel.FastExcelError, pl.exceptions.PolarsError):
+    except fastexcel.FastExcelError, pl.exceptions.PolarsError:
         raise InvalidInputError(
             "damaged_file",
             f"This {kind} file cannot be opened: it is damaged, has a password or is no workbook.",

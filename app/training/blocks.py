@@ -24,12 +24,12 @@ class Block:
     def __len__(self) -> int:
         return len(self.prices)
 
-    def take(self, rows: Ints | Mask) -> "Block":
+    def take(self, rows: Ints | Mask) -> Block:
         at = np.flatnonzero(rows) if rows.dtype == bool else rows
         taken = Rows(self.rows.measures.take(at, axis=1), self.rows.codes.take(at, axis=1))
         return Block(taken, self.prices[at], self.row_numbers[at], self.hashes[at], self.groups[at])
 
-    def by_group(self) -> "Block":
+    def by_group(self) -> Block:
         return self.take(np.argsort(self.groups, kind="stable"))
 
     def spans(self) -> Iterator[tuple[int, slice]]:

@@ -23,7 +23,7 @@ WORST_ROWS = 5
 class ByGroup(dict[int, Any]):
     """A summary for each group, merged group by group."""
 
-    def __add__(self, other: "ByGroup") -> "ByGroup":
+    def __add__(self, other: ByGroup) -> ByGroup:
         shared = {group: self[group] + other[group] for group in self.keys() & other.keys()}
         return ByGroup(self | other | shared)
 
@@ -63,12 +63,12 @@ class Worst:
     misses: Floats
 
     @classmethod
-    def of(cls, rows: Block, misses: Floats) -> "Worst":
+    def of(cls, rows: Block, misses: Floats) -> Worst:
         at = np.argpartition(misses, max(len(misses) - WORST_ROWS, 0))[-WORST_ROWS:]
         at = at[np.argsort(-misses[at])]
         return cls(rows.take(at), misses[at])
 
-    def __add__(self, other: "Worst") -> "Worst":
+    def __add__(self, other: Worst) -> Worst:
         return Worst.of(join([self.rows, other.rows]), np.append(self.misses, other.misses))
 
 
@@ -81,7 +81,7 @@ class Residuals:
     held_out: Scores | None
     worst: Worst
 
-    def __add__(self, other: "Residuals") -> "Residuals":
+    def __add__(self, other: Residuals) -> Residuals:
         held_out = [scores for scores in (self.held_out, other.held_out) if scores]
         return Residuals(
             self.rss + other.rss,

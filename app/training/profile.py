@@ -37,7 +37,7 @@ class Profile:
 
     @classmethod
     @np.errstate(over="ignore", invalid="ignore")
-    def of(cls, block: Block, labels: list[int], sampled: Mask) -> "Profile":
+    def of(cls, block: Block, labels: list[int], sampled: Mask) -> Profile:
         rows, values = block.rows, block.rows.measures
         filled, total = np.full(len(values), len(rows)), values.sum(axis=1)
         for at in np.flatnonzero(np.isnan(total)):
@@ -49,13 +49,13 @@ class Profile:
         return cls(filled, total, lowest, highest, label_rows, [block.take(sampled)])
 
     @np.errstate(over="ignore", invalid="ignore")
-    def __add__(self, other: "Profile") -> "Profile":
+    def __add__(self, other: Profile) -> Profile:
         return Profile(
             self.filled + other.filled,
             self.total + other.total,
             np.fmin(self.lowest, other.lowest),
             np.fmax(self.highest, other.highest),
-            list(map(add, self.label_rows, other.label_rows)),
+            list(map(add, self.label_rows, other.label_rows, strict=False)),
             self.sample + other.sample,
         )
 

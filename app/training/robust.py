@@ -55,7 +55,7 @@ class Round:
     largest: Floats
     sizes: tuple[Floats, ...]
 
-    def __add__(self, other: "Round") -> "Round":
+    def __add__(self, other: Round) -> Round:
         largest = np.maximum(self.largest, other.largest)
         products = self.products + other.products
         return Round(self.sums + other.sums, products, largest, self.sizes + other.sizes)
@@ -66,7 +66,7 @@ def fit_robustly(
 ) -> dict[Groups, RobustFit]:
     """Huber's fit to each set of groups. Of the folds' moments, only the terms' are used."""
     seen = [folds.whole if groups == folds.groups else folds.merged(groups) for groups in methods]
-    refits = list(map(refitter, seen, methods.values()))
+    refits = list(map(refitter, seen, methods.values(), strict=False))
     counts = np.array([each.count for each in seen])
     sees = np.array(
         [[group in groups for group in range(folds.groups[-1] + 1)] for groups in methods]

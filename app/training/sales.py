@@ -10,7 +10,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from itertools import chain, islice
 from operator import add
-from typing import TypeVar
 
 import numpy as np
 
@@ -21,7 +20,6 @@ from app.tables import Part
 from app.training.blocks import Block, join
 from app.training.hashing import Hashes, scramble
 
-Summary = TypeVar("Summary")
 LARGEST_HASH = 2**64 - 1
 # Duplicates are counted among about this many rows, when there are too many to keep.
 CENSUS_ROWS = 400_000
@@ -37,7 +35,7 @@ class Census:
     not_positive: int
     parts: tuple[Hashes, ...]
 
-    def __add__(self, other: "Census") -> "Census":
+    def __add__(self, other: Census) -> Census:
         return Census(
             self.rows + other.rows,
             min(self.lowest, other.lowest),
@@ -56,13 +54,13 @@ class Census:
 
 class Sales(ABC):
     @abstractmethod
-    def summaries(self, summary_of: Callable[[Block], Summary]) -> Iterable[Summary]:
+    def summaries[Summary](self, summary_of: Callable[[Block], Summary]) -> Iterable[Summary]:
         """One pass. Each summary covers one or more blocks, none of them empty."""
 
     @abstractmethod
-    def mapped(self, change: Callable[[Block], Block]) -> "Sales": ...
+    def mapped(self, change: Callable[[Block], Block]) -> Sales: ...
 
-    def total(self, summary_of: Callable[[Block], Summary]) -> Summary:
+    def total[Summary](self, summary_of: Callable[[Block], Summary]) -> Summary:
         return reduce(add, self.summaries(summary_of))
 
     def __len__(self) -> int:
@@ -76,20 +74,22 @@ class Sales(ABC):
             prices, hashes = block.prices, block.hashes
             counted = hashes if limit is None else hashes[hashes <= limit]
             not_positive = int(np.count_nonzero(prices <= 0))
-            return Census(len(prices), prices.min(), prices.max(), not_positive, (counted,))
+            return Census(
+                len(prices), float(prices.min()), float(prices.max()), not_positive, (counted,)
+            )
 
         return reduce(add, self.summaries(count), Census(0, np.inf, -np.inf, 0, ()))
 
     def _census_limit(self) -> np.uint64 | None:
         return None
 
-    def keep(self, wanted: Callable[[Block], Mask]) -> "Sales":
+    def keep(self, wanted: Callable[[Block], Mask]) -> Sales:
         return self.mapped(lambda block: block.take(wanted(block)))
 
-    def recode(self, rows_of: Callable[[Rows], Rows]) -> "Sales":
+    def recode(self, rows_of: Callable[[Rows], Rows]) -> Sales:
         return self.rewrite(lambda block: replace(block, rows=rows_of(block.rows)))
 
-    def rewrite(self, change: Callable[[Block], Block]) -> "Sales":
+    def rewrite(self, change: Callable[[Block], Block]) -> Sales:
         """The same rows in another form, which need not be counted again."""
         rewritten = self.mapped(change)
         rewritten.census = self.census
@@ -109,7 +109,7 @@ class Sales(ABC):
         picks = self.sampler(rows)
         return join(self.total(lambda block: [block.take(picks(block))]))
 
-    def without_duplicates(self) -> "Sales":
+    def without_duplicates(self) -> Sales:
         """This takes memory for two numbers a row."""
         pairs = self.total(lambda block: [(block.hashes, block.row_numbers)])
         hashes, numbers = map(np.concatenate, zip(*pairs, strict=True))
@@ -122,7 +122,7 @@ class KeptSales(Sales):
     def __init__(self, blocks: Iterable[Block]) -> None:
         self._blocks = [block for block in blocks if len(block)]
 
-    def summaries(self, summary_of: Callable[[Block], Summary]) -> Iterable[Summary]:
+    def summaries[Summary](self, summary_of: Callable[[Block], Summary]) -> Iterable[Summary]:
         return in_parallel(summary_of, self._blocks)
 
     def mapped(self, change: Callable[[Block], Block]) -> Sales:
@@ -133,7 +133,7 @@ class StreamedSales(Sales):
     def __init__(self, parts: Sequence[Part], blocks_of: Callable[[Part], Iterable[Block]]) -> None:
         self._parts, self._blocks_of = parts, blocks_of
 
-    def summaries(self, summary_of: Callable[[Block], Summary]) -> Iterable[Summary]:
+    def summaries[Summary](self, summary_of: Callable[[Block], Summary]) -> Iterable[Summary]:
         blocks_of = self._blocks_of
 
         def of_part(part: Part) -> list[Summary]:

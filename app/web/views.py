@@ -34,7 +34,7 @@ class Standing(NamedTuple):
     aliases: dict[str, str]
 
     @classmethod
-    def of(cls, service: Service) -> "Standing":
+    def of(cls, service: Service) -> Standing:
         catalog = service.registry.refresh()
         return cls(resolve(catalog, None), DEFAULT_ALIAS in catalog.aliases, catalog.aliases)
 

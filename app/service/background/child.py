@@ -33,7 +33,7 @@ def serve(parent: Connection) -> None:
                 ]
                 files[0].seek(0)
                 outcome = "result", function(*files, *arguments)
-        except (KeyboardInterrupt, SystemExit):
+        except KeyboardInterrupt, SystemExit:
             raise
         # A panic in one of the libraries written in Rust is not an Exception.
         except BaseException as error:

@@ -37,7 +37,7 @@ class Child:
         try:
             self.connection.send(None)
             return self.connection.recv() is None
-        except (EOFError, OSError):
+        except EOFError, OSError:
             return False
 
     def end(self) -> None:
@@ -89,7 +89,7 @@ class Task:
                 send_handle(child.connection, descriptor, child.process.pid)
             while (reply := child.connection.recv())[0] == "progress":
                 self.stage = reply[1]
-        except (EOFError, OSError):
+        except EOFError, OSError:
             child.end()
             raise (
                 ConflictError(*STOPPED) if self.stopped else ExhaustedError(*OUT_OF_MEMORY)

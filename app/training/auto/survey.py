@@ -7,7 +7,7 @@ from math import cos, radians
 
 import numpy as np
 
-from app.core.arrays import Floats, Ints
+from app.core.arrays import Floats, Ints, Mask
 from app.features.design import Design
 from app.features.grids import YEAR, Grids
 from app.features.kinds import LEADING_WORDS, Category
@@ -162,7 +162,7 @@ class Survey:
         return _by_cell(*self._locate(grid))
 
 
-def _by_cell(cells: Ints, amounts: Floats) -> Floats:
+def _by_cell(cells: Ints, amounts: Floats | Mask) -> Floats:
     return np.bincount(cells.ravel(), amounts.ravel()).astype(float, copy=False)
 
 

@@ -26,7 +26,7 @@ class Axis:
 
     @np.errstate(all="ignore")
     def place(self, values: ArrayLike) -> Floats:
-        scale: Callable[[ArrayLike], Floats] = np.log if self.log else np.asarray
+        scale: Callable[..., Floats] = np.log if self.log else np.asarray
         low, high = scale([self.low, self.high])
         return np.nan_to_num(100 * (scale(values) - low) / (high - low)).clip(-1e4, 1e4)
 
