@@ -5,6 +5,7 @@ RUN python -m venv /opt/pricefit
 WORKDIR /source
 COPY pyproject.toml constraints.txt README.md LICENSE ./
 COPY app app
+COPY pricefit pricefit
 RUN /opt/pricefit/bin/pip install --no-cache-dir --only-binary :all: --constraint constraints.txt '.[postgres]'
 
 FROM ${BASE_IMAGE}

@@ -10,7 +10,7 @@ from typing import Any
 
 import orjson
 
-from app.errors import DISK_FULL, OUT_OF_MEMORY, ExhaustedError, PricefitError
+from pricefit.errors import DISK_FULL, OUT_OF_MEMORY, ExhaustedError, PricefitError
 
 
 def line(event: str, level: str = "info", **fields: Any) -> bytes:

@@ -10,7 +10,7 @@ from fastapi.middleware.cors import CORSMiddleware
 from fastapi_offline import FastAPIOffline
 from starlette.types import ASGIApp
 
-from app import __version__, memory, web
+from app import memory, web
 from app.api import aliases, models, operations, predictions, problems, training, typed
 from app.api.access import Access
 from app.api.documentation import DESCRIPTION, SWAGGER_OPTIONS, with_access
@@ -20,6 +20,7 @@ from app.api.shortcut import PredictShortcut
 from app.service.background.runtime import Runtime
 from app.service.service import Service
 from app.settings import Settings
+from pricefit import __version__
 
 
 def create_app(settings: Settings) -> FastAPI:

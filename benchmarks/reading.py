@@ -5,9 +5,9 @@ from functools import partial
 import numpy as np
 import polars as pl
 
-from app.options.reading import ReadOptions
-from app.tables import open_sheet, read_table
 from benchmarks.harness import heading, race, row, sales
+from pricefit.options.reading import ReadOptions
+from pricefit.tables import open_table, read_table
 
 MILLION = 1_000_000
 
@@ -39,7 +39,7 @@ CASES = {
 
 def read(path):
     with path.open("rb") as file:
-        read_table(open_sheet(file, ReadOptions(), max_bytes=1 << 32))
+        read_table(open_table(file, ReadOptions(), max_bytes=1 << 32))
 
 
 def run(folder):

@@ -5,9 +5,9 @@ from io import BytesIO
 import numpy as np
 import polars as pl
 
-from app.options.training import TrainOptions
-from app.tables import open_sheet
-from app.training.train import train
+from pricefit.options.training import TrainOptions
+from pricefit.tables import open_table
+from pricefit.training.train import train
 from tests.servers import as_file
 
 
@@ -44,7 +44,7 @@ def scores_of(validation):
 
 
 def sheet_of(table, options):
-    return open_sheet(BytesIO(as_file(table)), options, max_bytes=1 << 30)
+    return open_table(BytesIO(as_file(table)), options, max_bytes=1 << 30)
 
 
 def train_here(table, **options):

@@ -12,8 +12,8 @@ import typer
 
 from app.cli import cli
 from app.main import app
-from app.options.training import TrainOptions
 from app.settings import Settings
+from pricefit.options.training import TrainOptions
 from tests.servers import ROOT, Server, assert_holds, environment
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

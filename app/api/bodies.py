@@ -16,8 +16,8 @@ from starlette.exceptions import HTTPException
 from starlette.types import Message
 
 from app.api.problems import invalid_request
-from app.errors import InvalidInputError, TooLargeError, clip
-from app.options.forms import FileOptions, described
+from pricefit.errors import InvalidInputError, TooLargeError, clip
+from pricefit.options.forms import FileOptions, described
 
 # Each piece of an upload is written on another thread, so a few large ones are much quicker.
 PIECE_BYTES = 1 << 21

@@ -10,13 +10,13 @@ from app.api.bodies import describe_body, describe_form, limited, upload
 from app.api.dependencies import RuntimeOf, ServiceOf
 from app.api.responses import as_json, created
 from app.api.schemas import Coefficients, Effects
-from app.model.coefficients import USUAL_CONFIDENCE, coefficient_table
-from app.model.model import Document, Model
-from app.model.summary import History, ModelPage, Summary
-from app.options.pricing import EvaluationOptions
 from app.service import tasks
 from app.service.background.pool import Task
 from app.service.files import Evaluation
+from pricefit.model.coefficients import USUAL_CONFIDENCE, coefficient_table
+from pricefit.model.model import Document, Model
+from pricefit.model.summary import History, ModelPage, Summary
+from pricefit.options.pricing import EvaluationOptions
 
 router = APIRouter(prefix="/models", tags=["Models"])
 MOST_DOCUMENT_BYTES = 1 << 28

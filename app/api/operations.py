@@ -4,9 +4,9 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
-from app import __version__
 from app.api.dependencies import ServiceOf
 from app.service.example import example_csv
+from pricefit import __version__
 
 router = APIRouter(tags=["Service"])
 

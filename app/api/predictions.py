@@ -15,11 +15,11 @@ from app.api.dependencies import RuntimeOf, ServiceOf
 from app.api.query import describe_options, read_query
 from app.api.responses import as_json
 from app.api.schemas import Batch, Prediction, Predictions
-from app.options.pricing import PricingOptions
 from app.service import tasks
 from app.service.background.pool import Task
 from app.service.predictions import predict_many, predict_one
 from app.service.service import Service
+from pricefit.options.pricing import PricingOptions
 
 router = APIRouter(tags=["Predict"])
 MOST_BATCH_BYTES = 1 << 26

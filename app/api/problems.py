@@ -10,7 +10,8 @@ from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from app.errors import (
+from app.logs import as_user_error
+from pricefit.errors import (
     ConflictError,
     ExhaustedError,
     InvalidInputError,
@@ -20,7 +21,6 @@ from app.errors import (
     UnavailableError,
     clip,
 )
-from app.logs import as_user_error
 
 MEDIA_TYPE = "application/problem+json"
 STATUSES: dict[type[PricefitError], int] = {

@@ -8,7 +8,7 @@ from pydantic import ValidationError
 
 from app.api.problems import invalid_request
 from app.api.schemas import QueryOptions
-from app.errors import InvalidInputError
+from pricefit.errors import InvalidInputError
 
 RESERVED = frozenset(QueryOptions.model_fields)
 Pairs = list[tuple[str, str]]

@@ -6,7 +6,7 @@ import orjson
 from fastapi import Request, Response
 from pydantic import BaseModel
 
-from app.model.summary import Summary
+from pricefit.model.summary import Summary
 
 
 def as_json(body: BaseModel | dict[str, Any], status: int = 200) -> Response:

@@ -2,11 +2,11 @@
 
 from pydantic import BaseModel, ConfigDict, Field, SkipValidation, field_validator
 
-from app.errors import Notice
-from app.features.asking import Value
-from app.model.coefficients import Coefficient
-from app.model.summary import Effect
-from app.options.pricing import USUAL_LEVEL, WHICH_MODEL
+from pricefit.errors import Notice
+from pricefit.features.asking import Value
+from pricefit.model.coefficients import Coefficient
+from pricefit.model.summary import Effect
+from pricefit.options.pricing import USUAL_LEVEL, WHICH_MODEL
 
 MOST_BATCH_ROWS = 100_000
 

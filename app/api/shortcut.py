@@ -13,9 +13,9 @@ import orjson
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from app.api.query import Pairs, read_query
-from app.errors import PricefitError
 from app.service.predictions import predict_each
 from app.store.registry import Registry
+from pricefit.errors import PricefitError
 
 PREDICT_PATH = re.compile(r"(?:/models/([^/]+))?/predict")
 JSON = (b"content-type", b"application/json")

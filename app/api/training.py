@@ -11,12 +11,12 @@ from pydantic import Field
 from app.api.bodies import describe_form, upload
 from app.api.dependencies import RuntimeOf, ServiceOf
 from app.api.responses import as_json, created, located
-from app.model.summary import Summary
-from app.options.training import TrainOptions
 from app.service import tasks
 from app.service.background.pool import Task
 from app.store.jobs import Job
-from app.training.inspection import Inspection
+from pricefit.model.summary import Summary
+from pricefit.options.training import TrainOptions
+from pricefit.training.inspection import Inspection
 
 router = APIRouter(tags=["Train"])
 JobId = Annotated[str, Path(alias="id")]

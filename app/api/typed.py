@@ -11,8 +11,8 @@ from app.api.models import ModelName, ModelOf
 from app.api.problems import RESPONSES
 from app.api.query import RESERVED, describe_options
 from app.api.schemas import Batch, Prediction, Predictions
-from app.features.kinds import Category, Date, Feature, iso_date
-from app.model.model import Model
+from pricefit.features.kinds import Category, Date, Feature, iso_date
+from pricefit.model.model import Model
 
 router = APIRouter(prefix="/models", tags=["Models"])
 REFERENCE = "#/components/schemas/{model}"

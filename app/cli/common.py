@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args, get_origin
 import typer
 from pydantic import ValidationError
 
-from app import progress
-from app.errors import InvalidInputError, PricefitError
-from app.options.forms import FileOptions, described, takes_list
+from pricefit import progress
+from pricefit.errors import InvalidInputError, PricefitError
+from pricefit.options.forms import FileOptions, described, takes_list
 
 if TYPE_CHECKING:
     from app.service.service import Service

@@ -11,11 +11,11 @@ from rich.table import Table
 from rich.text import Text
 
 from app.cli.common import printable
-from app.errors import Notice
-from app.model.summary import Dropped, Errors, ModelPage, Summary
 from app.store.models import Catalog
 from app.store.registry import resolve
-from app.training.inspection import Inspection
+from pricefit.errors import Notice
+from pricefit.model.summary import Dropped, Errors, ModelPage, Summary
+from pricefit.training.inspection import Inspection
 
 Parts = Iterator[RenderableType]
 MOST_WEIGHTS = 25

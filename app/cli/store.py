@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from app.cli.common import AsJson, opened_service, reporting
-from app.errors import InvalidInputError
+from pricefit.errors import InvalidInputError
 
 commands = typer.Typer()
 MODEL = typer.Argument(metavar="[MODEL]", help="An id or alias.")

@@ -11,10 +11,10 @@ from typing import Annotated, BinaryIO
 import typer
 
 from app.cli.common import AsJson, opened_service, progress_bar, with_options
-from app.errors import InvalidInputError
-from app.options.forms import FileOptions
-from app.options.pricing import PricingOptions
-from app.options.training import TrainOptions
+from pricefit.errors import InvalidInputError
+from pricefit.options.forms import FileOptions
+from pricefit.options.pricing import PricingOptions
+from pricefit.options.training import TrainOptions
 
 commands = typer.Typer()
 Files = Annotated[
@@ -37,8 +37,8 @@ def train(
     from app.cli import printing
     from app.service.cluster import on_cluster
     from app.service.example import is_example
-    from app.tables import open_files
-    from app.training.train import train
+    from pricefit.tables import open_files
+    from pricefit.training.train import train
 
     with opened_service() as service, progress_bar("opening"), ExitStack() as stack:
         if cluster:
@@ -55,8 +55,8 @@ def train(
 def inspect(files: Files, options: TrainOptions, as_json: AsJson = False) -> None:
     """Say how train would read the files."""
     from app.cli import printing
-    from app.tables import open_files
-    from app.training.inspection import inspect
+    from pricefit.tables import open_files
+    from pricefit.training.inspection import inspect
 
     with progress_bar("reading"):
         report = inspect(open_files(_paths(files), options, max_bytes=None), options)
@@ -79,7 +79,7 @@ def predict(
     from app.cli import printing
     from app.service.files import price_file
     from app.service.predictions import predict_one
-    from app.tables import open_files
+    from pricefit.tables import open_files
 
     with opened_service() as service:
         choice = service.registry.choose(options.model_id)

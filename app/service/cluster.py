@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from app import parallel
-from app.errors import InvalidInputError, UnavailableError
+from pricefit import parallel
+from pricefit.errors import InvalidInputError, UnavailableError
 
 WORKER_WAIT_SECONDS = 30
 

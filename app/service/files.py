@@ -7,15 +7,24 @@ from typing import BinaryIO
 import numpy as np
 from pydantic import Field
 
-from app.core.scores import Scores
-from app.errors import InvalidInputError, Notice, listing
-from app.features.asking import Question
-from app.features.kinds import iso_date
-from app.model.model import Model
-from app.model.pricing import NOTHING_KNOWN, Prices
-from app.model.summary import Errors
 from app.store.registry import Choice
-from app.tables import Added, Format, Sheet, Table, find_name, read_table, write_parts
+from pricefit.core.scores import Scores
+from pricefit.errors import InvalidInputError, Notice, listing
+from pricefit.features.asking import Question
+from pricefit.features.kinds import iso_date
+from pricefit.model.model import Model
+from pricefit.model.pricing import NOTHING_KNOWN, Prices
+from pricefit.model.summary import Errors
+from pricefit.tables import (
+    Added,
+    Chunk,
+    Format,
+    RawTable,
+    Table,
+    find_name,
+    read_table,
+    write_chunks,
+)
 
 # The median error needs its rows side by side, so past this many it is taken on a sample.
 MEDIAN_ROWS = 2_000_000
@@ -31,15 +40,17 @@ class Evaluation(Errors):
     warnings: list[Notice]
 
 
-def price_file(choice: Choice, sheet: Sheet, level: float, out: BinaryIO) -> None:
+def price_file(choice: Choice, sheet: RawTable, level: float, out: BinaryIO) -> None:
     model = choice.model
 
     def note(notices: tuple[Notice, ...]) -> str | None:
         return " ".join(notice.message for notice in choice.notices + notices) or None
 
-    def price(part: Table) -> Added:
-        ((_, question),) = model.asker.from_table(part)
-        prices = model.pricer.price(question, level)
+    table = _read_for(model, sheet, {})
+
+    def price(chunk: Chunk) -> Added:
+        question = model.parser.from_chunk(table, chunk)
+        prices = model.predictor.price(question, level)
         _note_assumed_dates(model, prices)
         estimate, lower, upper = figures = np.array([prices.estimate, prices.lower, prices.upper])
         for row, error in prices.refusals.items():
@@ -48,10 +59,10 @@ def price_file(choice: Choice, sheet: Sheet, level: float, out: BinaryIO) -> Non
         notes = list(map(cache(note), prices.notices))
         return {"prediction": estimate, "lower": lower, "upper": upper, "note": notes}
 
-    write_parts(sheet, _read_for(model, sheet, {}), price, out)
+    write_chunks(sheet, table, price, out)
 
 
-def evaluate(model: Model, sheet: Sheet, level: float) -> Evaluation:
+def evaluate(model: Model, sheet: RawTable, level: float) -> Evaluation:
     target = find_name(model.summary.target, sheet.names)
     if target is None:
         detail = f"The file needs the known prices, in a column '{model.summary.target}'."
@@ -59,9 +70,10 @@ def evaluate(model: Model, sheet: Sheet, level: float) -> Evaluation:
     table = _read_for(model, sheet, {target: model.line.target_format})
     scores, covered = [], np.intp(0)
     random = np.random.default_rng(0)
-    for chunk, question in model.asker.from_table(table):
+    for chunk in table.chunks():
+        question = model.parser.from_chunk(table, chunk)
         # As in training, a cell that cannot be read is a blank.
-        prices = model.pricer.price(Question(question.rows), level)
+        prices = model.predictor.price(Question(question.rows), level)
         actual = chunk.values[target]
         usable = np.isfinite(actual) & np.isfinite(prices.estimate)
         usable[[row for row, why in prices.refusals.items() if why.code == NOTHING_KNOWN]] = False
@@ -97,10 +109,10 @@ def _note_assumed_dates(model: Model, prices: Prices) -> None:
             prices.notices[row] += (notice,)
 
 
-def _read_for(model: Model, sheet: Sheet, more: dict[str, Format]) -> Table:
+def _read_for(model: Model, sheet: RawTable, more: dict[str, Format]) -> Table:
     """The model's columns, read by the conventions it learned."""
     features = model.line.design.features
-    learned = {name: features[at].format for name, at in model.asker.match(sheet.names).items()}
+    learned = {name: features[at].format for name, at in model.parser.match(sheet.names).items()}
     if not learned:
         raise InvalidInputError(
             NOTHING_KNOWN,
@@ -116,7 +128,7 @@ def _read_for(model: Model, sheet: Sheet, more: dict[str, Format]) -> Table:
 
 def _reading_notices(model: Model, table: Table) -> list[Notice]:
     notices = table.notices + [each for column in table.columns.values() for each in column.notices]
-    present, needed = set(model.asker.match(table.columns).values()), model.line.needed
+    present, needed = set(model.parser.match(table.columns).values()), model.line.needed
     features = enumerate(model.line.design.features)
     if absent := [each.name for at, each in features if needed[at] and at not in present]:
         notices.append(Notice("features_left_out", f"The file has no column {listing(absent)}."))

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import compress
 from typing import Any
 
-from app.errors import InvalidInputError, Notice
-from app.features.asking import Question, Value
-from app.features.kinds import iso_date
-from app.model.pricing import NOTHING_KNOWN, Prices
 from app.store.registry import Choice
+from pricefit.errors import InvalidInputError, Notice
+from pricefit.features.asking import Question, Value
+from pricefit.features.kinds import iso_date
+from pricefit.model.pricing import NOTHING_KNOWN, Prices
 
 Answer = dict[str, Any]
 Query = Iterable[tuple[str, str]]
@@ -26,8 +26,8 @@ def predict_each(
 ) -> list[Answer | InvalidInputError]:
     """Separate questions, priced together."""
     model = choice.model
-    question = model.asker.from_queries(queries)
-    prices = model.pricer.price(question, level, explain=explain, may_block=may_block)
+    question = model.parser.from_queries(queries)
+    prices = model.predictor.price(question, level, explain=explain, may_block=may_block)
     about = {"model_id": model.summary.id, "target": model.summary.target}
     answers: list[Answer | InvalidInputError] = [
         about | each for each in _answers(choice, prices, level)
@@ -41,13 +41,13 @@ def predict_many(
     choice: Choice, records: Sequence[Mapping[str, Value]], level: float, explain: bool
 ) -> Answer:
     model = choice.model
-    question = model.asker.from_records(records)
+    question = model.parser.from_records(records)
     if question.unreadable:
         row, error = min(question.unreadable.items(), key=lambda item: item[0])
         raise InvalidInputError(error.code, f"In rows[{row}], {error.detail}")
     answers = []
     if records:
-        prices = model.pricer.price(question, level, explain=explain)
+        prices = model.predictor.price(question, level, explain=explain)
         if sum(error.code == NOTHING_KNOWN for error in prices.refusals.values()) == len(records):
             raise _refusal(question, prices, 0)
         answers = _answers(choice, prices, level)

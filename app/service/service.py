@@ -7,15 +7,15 @@ import numpy as np
 from pydantic import ValidationError
 from sqlalchemy import Connection
 
-from app.errors import InvalidInputError, UnavailableError, clip
-from app.model.effects import effects
-from app.model.model import Document, Model
-from app.options.training import check_alias
 from app.service.tasks import train_example
 from app.settings import Settings
 from app.store.database import open_database
 from app.store.models import ModelStore, no_such_model
 from app.store.registry import Registry, resolve
+from pricefit.errors import InvalidInputError, UnavailableError, clip
+from pricefit.model.effects import effects
+from pricefit.model.model import Document, Model
+from pricefit.options.training import check_alias
 
 
 class Service:

@@ -3,20 +3,20 @@
 from io import BytesIO
 from typing import BinaryIO
 
-from app.model.model import Model
-from app.options.pricing import EvaluationOptions, PricingOptions
-from app.options.training import TrainOptions
 from app.service import files
 from app.service.example import example_csv, is_example
 from app.store.registry import Choice
-from app.tables import open_sheet
-from app.training import inspection
-from app.training.train import train
+from pricefit.model.model import Model
+from pricefit.options.pricing import EvaluationOptions, PricingOptions
+from pricefit.options.training import TrainOptions
+from pricefit.tables import open_table
+from pricefit.training import inspection
+from pricefit.training.train import train
 
 
 def train_file(file: BinaryIO, options: TrainOptions, max_bytes: int) -> Model:
     synthetic = is_example(file)
-    return train(open_sheet(file, options, max_bytes=max_bytes), options, synthetic=synthetic)
+    return train(open_table(file, options, max_bytes=max_bytes), options, synthetic=synthetic)
 
 
 def train_example() -> Model:
@@ -24,18 +24,18 @@ def train_example() -> Model:
 
 
 def inspect_file(file: BinaryIO, options: TrainOptions, max_bytes: int) -> inspection.Inspection:
-    return inspection.inspect(open_sheet(file, options, max_bytes=max_bytes), options)
+    return inspection.inspect(open_table(file, options, max_bytes=max_bytes), options)
 
 
 def price_file(
     file: BinaryIO, out: BinaryIO, choice: Choice, options: PricingOptions, max_bytes: int
 ) -> None:
-    sheet = open_sheet(file, options, max_bytes=max_bytes)
+    sheet = open_table(file, options, max_bytes=max_bytes)
     files.price_file(choice, sheet, options.interval_level, out)
 
 
 def evaluate_file(
     file: BinaryIO, model: Model, options: EvaluationOptions, max_bytes: int
 ) -> files.Evaluation:
-    sheet = open_sheet(file, options, max_bytes=max_bytes)
+    sheet = open_table(file, options, max_bytes=max_bytes)
     return files.evaluate(model, sheet, options.interval_level)

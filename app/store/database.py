@@ -12,7 +12,13 @@ from threading import Lock
 from filelock import FileLock
 from sqlalchemy import URL, Connection, Engine, create_engine, event, exc, inspect, make_url, text
 
-from app.errors import DISK_FULL, ConflictError, ExhaustedError, InvalidInputError, UnavailableError
+from pricefit.errors import (
+    DISK_FULL,
+    ConflictError,
+    ExhaustedError,
+    InvalidInputError,
+    UnavailableError,
+)
 
 MIGRATIONS = Path(__file__).with_name("migrations")
 # Models hold the names of levels, and a sample of prices.

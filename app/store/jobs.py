@@ -8,9 +8,9 @@ from typing import Any, Literal
 from pydantic import BaseModel, Field
 from sqlalchemy import ColumnElement, Connection, delete, insert, select, update
 
-from app.errors import ConflictError, NotFoundError, PricefitError, clip
 from app.store.database import Database
 from app.store.schema import jobs
+from pricefit.errors import ConflictError, NotFoundError, PricefitError, clip
 
 # An owner that has been silent this long is taken for dead.
 SILENT_SECONDS = 8.0

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, delete, func, insert, select, update
 
-from app.errors import ConflictError, NotFoundError, clip, listing
-from app.model.line import Line
-from app.model.model import FORMAT_VERSION, Model
-from app.model.summary import History, ModelPage, Portrait, Summary
 from app.store.database import Database
 from app.store.schema import aliases, models, revision
+from pricefit.errors import ConflictError, NotFoundError, clip, listing
+from pricefit.model.line import Line
+from pricefit.model.model import FORMAT_VERSION, Model
+from pricefit.model.summary import History, ModelPage, Portrait, Summary
 
 NEWEST_FIRST = models.c.position.desc()
 

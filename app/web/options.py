@@ -3,9 +3,9 @@
 import re
 from typing import Any, NamedTuple
 
-from app.options.reading import ReadOptions
-from app.options.training import TrainOptions
 from app.web.wording import setting
+from pricefit.options.reading import ReadOptions
+from pricefit.options.training import TrainOptions
 
 WITH_OWN_CONTROLS = {"target", "features", "exclude", "auto"}
 

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from app.model.summary import Reason
-from app.training.inspection import ColumnReport, Inspection
+from pricefit.model.summary import Reason
+from pricefit.training.inspection import ColumnReport, Inspection
 
 # Reasons that naming the column's type overrules.
 GUESSES = (Reason.ONE_CELL, Reason.ROW_ID, Reason.FREE_TEXT)

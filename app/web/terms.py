@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from app.model.coefficients import USUAL_CONFIDENCE, Coefficient, coefficient_table
-from app.model.model import Model
+from pricefit.model.coefficients import USUAL_CONFIDENCE, Coefficient, coefficient_table
+from pricefit.model.model import Model
 
 IN_EQUATION = 8
 MOST_ROWS = 250

@@ -8,9 +8,6 @@ from fastapi import APIRouter, Query, Request, Response
 from app.api.bodies import upload
 from app.api.dependencies import RuntimeOf, ServiceOf
 from app.api.models import ModelOf
-from app.errors import InvalidInputError
-from app.model.model import Model
-from app.options.training import TrainOptions
 from app.service import tasks
 from app.service.background.pool import Task
 from app.service.service import Service
@@ -21,6 +18,9 @@ from app.web.options import folded_options
 from app.web.rendering import render
 from app.web.review import column_rows
 from app.web.terms import leading_terms
+from pricefit.errors import InvalidInputError
+from pricefit.model.model import Model
+from pricefit.options.training import TrainOptions
 
 router = APIRouter(prefix="/ui", include_in_schema=False)
 PAGE_SIZE = 20

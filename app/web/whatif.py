@@ -9,13 +9,13 @@ from urllib.parse import quote, urlencode
 import numpy as np
 
 from app.api.query import RESERVED, Pairs
-from app.errors import InvalidInputError, clip
-from app.features.kinds import Category, Date, Feature, iso_date
-from app.model.model import Model
-from app.options.pricing import USUAL_LEVEL
 from app.service.predictions import Answer, predict_one
 from app.store.registry import Choice
 from app.web.charts.bars import Bar, waterfall
+from pricefit.errors import InvalidInputError, clip
+from pricefit.features.kinds import Category, Date, Feature, iso_date
+from pricefit.model.model import Model
+from pricefit.options.pricing import USUAL_LEVEL
 
 MOST_LISTED_LEVELS = 100
 MOST_SUGGESTIONS = 1000

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from pydantic import JsonValue
 
-from app.errors import clip
-from app.model.summary import Reason, Summary
+from pricefit.errors import clip
+from pricefit.model.summary import Reason, Summary
 
 MOST_NAMED = 4
 PARTS = {

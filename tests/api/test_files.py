@@ -9,9 +9,9 @@ import pytest
 from polars.testing import assert_frame_equal
 from pytest import approx
 
-from app.model.model import Document, Model
 from app.service.files import evaluate, price_file
 from app.store.registry import Choice
+from pricefit.model.model import Document, Model
 from tests.samples import houses
 from tests.servers import problem, warnings
 from tests.tables.reading import in_parts, sheet_of

@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 from pytest import approx
 
-from app.options.training import TrainOptions
+from pricefit.options.training import TrainOptions
 from tests.samples import houses
 from tests.servers import Server, environment, run_cli
 

@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
-from app.core.fitting import Method, UnstableRateError, fit
-from app.core.moments import Moments
-from app.core.path import candidate_alphas, fit_path
+from pricefit.core.fitting import Method, UnstableRateError, fit
+from pricefit.core.moments import Moments
+from pricefit.core.path import candidate_alphas, fit_path
 
 seeds = st.integers(0, 2**32 - 1)
 

@@ -3,9 +3,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
-from app.core.matrix import Matrix
-from app.core.moments import Moments, merge
-from app.core.rank import find_basis
+from pricefit.core.matrix import Matrix
+from pricefit.core.moments import Moments, merge
+from pricefit.core.rank import find_basis
 
 seeds = st.integers(0, 2**32 - 1)
 

@@ -1,7 +1,7 @@
 import numpy as np
 from pytest import approx
 
-from app.core.ratios import ratio_study
+from pricefit.core.ratios import ratio_study
 
 
 def test_by_hand():

@@ -7,19 +7,19 @@ from unittest.mock import patch
 import pytest
 import xlsxwriter
 
-from app.errors import PricefitError
-from app.options.reading import ReadOptions
-from app.tables import open_sheet, read_table, write_parts
+from pricefit.errors import PricefitError
+from pricefit.options.reading import ReadOptions
+from pricefit.tables import open_table, read_table, write_chunks
 
 
 def in_parts(size):
     """While it lasts, no file is kept, and parts have about so many bytes."""
-    return patch.multiple("app.tables.sheet", KEPT_BYTES=0, PART_BYTES=size)
+    return patch.multiple("pricefit.tables.sheet", KEPT_BYTES=0, PART_BYTES=size)
 
 
 def sheet_of(content, max_bytes=10**8, **options):
     data = content.encode() if isinstance(content, str) else content
-    return open_sheet(io.BytesIO(data), ReadOptions(**options), max_bytes=max_bytes)
+    return open_table(io.BytesIO(data), ReadOptions(**options), max_bytes=max_bytes)
 
 
 def table_of(content, *, learned=None, numeric=(), categorical=(), **options):
@@ -81,9 +81,9 @@ def write_priced(sheet, added, out):
     """Write the sheet with columns that are at hand in full."""
     done = 0
 
-    def next_rows(part):
+    def next_rows(chunk):
         nonlocal done
-        done += part.rows
-        return {name: values[done - part.rows : done] for name, values in added.items()}
+        done += (rows := len(chunk.row_numbers))
+        return {name: values[done - rows : done] for name, values in added.items()}
 
-    write_parts(sheet, read_table(sheet, names=(), learned={}), next_rows, out)
+    write_chunks(sheet, read_table(sheet, names=(), learned={}), next_rows, out)

@@ -4,7 +4,14 @@ import numpy as np
 import pytest
 from pydantic import TypeAdapter, ValidationError
 
-from app.tables import CategoryFormat, DateFormat, Format, NumberFormat, read_value, read_values
+from pricefit.tables import (
+    CategoryFormat,
+    DateFormat,
+    Format,
+    NumberFormat,
+    read_value,
+    read_values,
+)
 from tests.tables.reading import column_file, plain, read, refusal, table_of
 
 PLAIN = NumberFormat()

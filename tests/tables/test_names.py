@@ -1,7 +1,7 @@
 import pytest
 
-from app.errors import InvalidInputError
-from app.tables import find_name, level_key, require_name
+from pricefit.errors import InvalidInputError
+from pricefit.tables import find_name, level_key, require_name
 
 
 @pytest.mark.parametrize(

@@ -13,15 +13,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from app.errors import PricefitError
-from app.options.reading import ReadOptions
-from app.tables import (
+from pricefit.errors import PricefitError
+from pricefit.options.reading import ReadOptions
+from pricefit.tables import (
     CategoryFormat,
     DateFormat,
     NumberFormat,
     category_column,
     open_files,
-    open_sheet,
+    open_table,
     read_table,
     records,
 )
@@ -181,13 +181,13 @@ def test_parts_load_on_threads_and_are_written_in_order():
 
 @pytest.mark.parametrize("write", [pl.DataFrame.write_parquet, pl.DataFrame.write_csv])
 def test_an_upload_on_disk(write, tmp_path, monkeypatch):
-    monkeypatch.setattr("app.tables.content._HELD_BYTES", 0)
+    monkeypatch.setattr("pricefit.tables.content._HELD_BYTES", 0)
     frame = pl.DataFrame({"size": range(100), "city": ["a", "b"] * 50})
     write(frame, tmp_path / "upload")
     with (tmp_path / "upload").open("rb") as file:
-        whole = open_sheet(file, ReadOptions(), max_bytes=10**6)
+        whole = open_table(file, ReadOptions(), max_bytes=10**6)
         with in_parts(100):
-            cut = open_sheet(file, ReadOptions(), max_bytes=10**6)
+            cut = open_table(file, ReadOptions(), max_bytes=10**6)
         assert plain(read_table(whole)) == plain(read_table(cut)) == frame.to_dict(as_series=False)
 
 

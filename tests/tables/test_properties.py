@@ -9,10 +9,10 @@ import polars as pl
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from app.errors import PricefitError
-from app.tables import CategoryFormat, DateFormat, NumberFormat, read_table
-from app.tables.amounts import parse_numbers
-from app.tables.cells import FEW_CELLS, Cells
+from pricefit.errors import PricefitError
+from pricefit.tables import CategoryFormat, DateFormat, NumberFormat, read_table
+from pricefit.tables.amounts import parse_numbers
+from pricefit.tables.cells import FEW_CELLS, Cells
 from tests.tables.reading import read, sheet_of, write_priced
 
 WORDS = ["Köln", "São Paulo", "O'Hare", "a, b", "x;y", 'the "best"', "東京", "up|down", "flat"]

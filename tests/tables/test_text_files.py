@@ -4,8 +4,8 @@ import tempfile
 
 import pytest
 
-from app.options.reading import ReadOptions
-from app.tables import open_sheet, read_table
+from pricefit.options.reading import ReadOptions
+from pricefit.tables import open_table, read_table
 from tests.tables.reading import plain, read, refusal, sheet_of, table_of
 
 HEADER = "city,sold,size,price\n"
@@ -258,14 +258,14 @@ def test_the_unpacked_size_is_bounded(content):
 def test_a_large_upload_outlives_its_file():
     with tempfile.SpooledTemporaryFile(max_size=1_000) as file:
         file.write(b"rooms,price\n" + b"3,1250000.125\n" * 400_000 + b"4,2.5\n")
-        sheet = open_sheet(file, ReadOptions(), max_bytes=10**8)
+        sheet = open_table(file, ReadOptions(), max_bytes=10**8)
     table = read_table(sheet, categorical=["rooms"])
     assert table.columns["rooms"].labels == ["3", "4"]
     assert table.parts[-1].load().values["price"][-1] == 2.5
 
 
 def test_only_the_named_columns_are_typed():
-    sheet = open_sheet(io.BytesIO(CLEAN.encode()), ReadOptions(), max_bytes=10**6)
+    sheet = open_table(io.BytesIO(CLEAN.encode()), ReadOptions(), max_bytes=10**6)
     assert list(plain(read_table(sheet, names={"price", "city"}))) == ["city", "price"]
 
 
@@ -275,7 +275,7 @@ def test_a_wide_file_on_disk_is_parsed_in_place_below_its_title(tmp_path):
     lines = ['Sales of 12" pipes', "", ",".join(["code", *names]), *rows]
     (path := tmp_path / "wide.csv").write_bytes("\r\n".join(lines).encode())
     with path.open("rb") as file:
-        table = read_table(open_sheet(file, ReadOptions(), max_bytes=1 << 30))
+        table = read_table(open_table(file, ReadOptions(), max_bytes=1 << 30))
     (chunk,) = table.chunks()
     assert chunk.values["x199"].tolist() == [row + 0.25 for row in range(11_999, 8_999, -1)]
     assert chunk.row_numbers[0] == 4

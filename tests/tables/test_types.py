@@ -1,6 +1,6 @@
 import pytest
 
-from app.tables import DateFormat, NumberFormat
+from pricefit.tables import DateFormat, NumberFormat
 from tests.tables.reading import column_file, plain, read, refusal, table_of
 
 

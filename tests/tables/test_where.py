@@ -1,7 +1,7 @@
 import pytest
 
-from app.errors import InvalidInputError
-from app.tables import parse_conditions
+from pricefit.errors import InvalidInputError
+from pricefit.tables import parse_conditions
 from tests.tables.reading import table_of
 
 FILE = (

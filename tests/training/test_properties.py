@@ -8,8 +8,8 @@ from pytest import approx
 
 from app.service.predictions import predict_many, predict_one
 from app.store.registry import Choice
-from app.training import gathering
-from app.training.auto import trials
+from pricefit.training import gathering
+from pricefit.training.auto import trials
 from tests.samples import houses, scores_of, train_here
 
 seeds = st.integers(0, 10**6)

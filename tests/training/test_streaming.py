@@ -4,8 +4,8 @@ import polars as pl
 import pytest
 from pytest import approx
 
-from app.tables import sheet
-from app.training import sales
+from pricefit.tables import sheet
+from pricefit.training import sales
 from tests.samples import houses, scores_of, train_here
 
 TABLE = pl.concat([houses(600), houses(600).head(7)]).with_row_index("id")

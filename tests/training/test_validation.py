@@ -11,12 +11,12 @@ from sklearn.linear_model import ElasticNet, LinearRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from app.core.fitting import Method, fit
-from app.core.moments import Moments
-from app.options.training import TrainOptions
-from app.training.preparation import prepare
-from app.training.selection import select
-from app.training.validation import Folds, tune_alpha
+from pricefit.core.fitting import Method, fit
+from pricefit.core.moments import Moments
+from pricefit.options.training import TrainOptions
+from pricefit.training.preparation import prepare
+from pricefit.training.selection import select
+from pricefit.training.validation import Folds, tune_alpha
 from tests.samples import design_of, houses, scores_of, sheet_of, train_here
 
 HOUSES = houses()

@@ -7,9 +7,9 @@ import polars as pl
 import pytest
 from pytest import approx
 
-from app.options.training import TrainOptions
 from app.web.options import WITH_OWN_CONTROLS
 from app.web.views import PAGE_SIZE
+from pricefit.options.training import TrainOptions
 from tests.samples import houses
 
 LINE = {"x": [1, 2, 3], "price": [1, 2, 3]}

@@ -11,8 +11,9 @@ from multiprocessing.reduction import recv_handle
 from pathlib import Path
 from threading import Thread
 
-from app import memory, progress
+from app import memory
 from app.logs import as_user_error
+from pricefit import progress
 
 KEPT_BYTES = 1 << 29
 

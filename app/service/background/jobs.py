@@ -5,12 +5,12 @@ from contextlib import suppress
 from threading import Event
 from typing import Any
 
-from app.errors import PricefitError
 from app.logs import as_user_error
-from app.model.model import Model
 from app.service.background.pool import Pool, Task
 from app.service.service import Service
 from app.store.jobs import INTERRUPTED, Job, JobStore
+from pricefit.errors import PricefitError
+from pricefit.model.model import Model
 
 REPORT_SECONDS = 0.25
 

@@ -13,7 +13,7 @@ from threading import Lock
 from typing import IO, Any
 
 import app
-from app.errors import OUT_OF_MEMORY, ConflictError, ExhaustedError, UnavailableError
+from pricefit.errors import OUT_OF_MEMORY, ConflictError, ExhaustedError, UnavailableError
 
 SPAWN_ATTEMPTS = 2
 STOPPED = "stopped", "The work was stopped."

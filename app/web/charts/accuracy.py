@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from app.errors import counted
-from app.model.model import Model
-from app.options.pricing import USUAL_LEVEL
 from app.service.predictions import predict_many
 from app.store.registry import Choice
 from app.web.charts import axes
 from app.web.charts.plot import Plot
+from pricefit.errors import counted
+from pricefit.model.model import Model
+from pricefit.options.pricing import USUAL_LEVEL
 
 LINE_POINTS = 60
 

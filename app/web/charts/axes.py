@@ -8,9 +8,9 @@ from math import ceil, floor, log10
 import numpy as np
 from numpy.typing import ArrayLike
 
-from app.core.arrays import Floats
-from app.tables import EPOCH
 from app.web.figures import compact
+from pricefit.core.arrays import Floats
+from pricefit.tables import EPOCH
 
 MARGIN = 0.04
 MOST_TICKS = 6

@@ -3,13 +3,13 @@
 from datetime import date
 from typing import NamedTuple
 
-from app.model.model import Model
-from app.model.summary import Effect
-from app.tables import EPOCH
 from app.web.charts import axes
 from app.web.charts.bars import Bar, from_zero
 from app.web.charts.plot import Plot
 from app.web.figures import signed
+from pricefit.model.model import Model
+from pricefit.model.summary import Effect
+from pricefit.tables import EPOCH
 
 MOST_RANKED = 10
 MOST_PICTURES = 100

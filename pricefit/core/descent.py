@@ -1,0 +1,136 @@
+"""Gradient descent on  J(w) = ½·wᵀGw − bᵀw + Σ l1·|w|.
+
+With G = XᵀX/n and b = Xᵀy/n, the gradient Gw − b equals Xᵀ(Xw − y)/n. So these are the
+iterates of descent over the rows, at a cost per step that does not depend on their number.
+
+Each way of stepping is an endless generator of (weights, gradient), starting with the
+point it was given. `descend` decides when to stop.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import count
+
+import numpy as np
+from scipy.linalg import blas, eigvalsh
+from scipy.sparse.linalg import eigsh
+
+from pricefit.core.arrays import Floats
+from pricefit.core.rank import cholesky, solve_factored
+
+Steps = Iterator[tuple[Floats, Floats]]
+
+# The trail keeps every step up to here, then steps that lie 1% apart.
+FULL_TRAIL = 2000
+# Past this size, iterating for one eigenvalue beats reducing the whole matrix.
+DENSE_EIGENVALUES = 300
+
+
+@dataclass(frozen=True, slots=True)
+class Descent:
+    """Where descent ended, and the weights it passed through, by iteration."""
+
+    weights: Floats
+    gradient_size: float
+    trail: dict[int, Floats]
+
+
+def descend(steps: Steps, small_gradient: float, at_least: int, at_most: int) -> Descent:
+    """Step until the gradient is no longer than `small_gradient`, within bounds on the steps."""
+    trail: dict[int, Floats] = {}
+    next_kept = 0
+    for iteration in count():
+        weights, gradient = next(steps)
+        size = float(np.vdot(gradient, gradient)) ** 0.5
+        if iteration == at_most or (size <= small_gradient and iteration >= at_least):
+            break
+        if iteration == next_kept:
+            trail[iteration] = weights
+            next_kept += 1 if iteration < FULL_TRAIL else iteration // 100
+    trail[iteration] = weights
+    return Descent(weights, size, trail)
+
+
+def fixed_rate_steps(gram: Floats, b: Floats, l1: Floats, start: Floats, rate: float) -> Steps:
+    """The textbook rule, w ← w − rate·∇J; a lasso penalty then shrinks w towards zero."""
+    weights, shrinks = start, l1.any()
+    while True:
+        gradient: Floats = gram @ weights - b
+        following = weights - rate * gradient
+        if shrinks:
+            following = soft_threshold(following, rate * l1)
+            gradient = (weights - following) / rate
+        yield weights, gradient
+        weights = following
+
+
+def conjugate_steps(gram: Floats, b: Floats, start: Floats) -> Steps:
+    """Conjugate gradients: each step has the best length and undoes none of the earlier ones.
+
+    In exact arithmetic the gradients are orthogonal, so p terms need at most p steps. Rounding
+    spoils that on ill-conditioned tables unless it is enforced, as it is here.
+    """
+    weights = start
+    earlier = np.empty_like(gram)
+    while True:
+        gradient = gram @ weights - b
+        direction = -gradient
+        yield weights, gradient
+        for step in range(len(b)):
+            squared = gradient @ gradient
+            bend = blas.dsymv(1.0, gram.T, direction)
+            curvature = direction @ bend
+            if squared == 0 or curvature <= 0:
+                break
+            earlier[step] = gradient / np.sqrt(squared)
+            weights = weights + (squared / curvature) * direction
+            gradient = gradient + (squared / curvature) * bend
+            gradient -= (earlier[: step + 1] @ gradient) @ earlier[: step + 1]
+            direction = (gradient @ gradient / squared) * direction - gradient
+            yield weights, gradient
+
+
+def proximal_steps(
+    gram: Floats, b: Floats, l1: Floats, l2: Floats | float, start: Floats, steepest: float
+) -> Steps:
+    """Accelerated proximal descent (FISTA), restarted whenever momentum points uphill.
+
+    Adds ½·Σ l2·w² to J. `steepest` is G's largest eigenvalue. With m rows of penalties and
+    of starting weights (m × p), m problems descend together.
+    """
+    rate = 1 / steepest
+    threshold, damping = rate * l1, 1 / (1 + rate * l2)
+
+    def step_from(point: Floats) -> Floats:
+        return soft_threshold(point - rate * (point @ gram - b), threshold) * damping
+
+    yield start, (start - step_from(start)) * steepest
+    weights = ahead = start
+    run = np.zeros((*start.shape[:-1], 1))
+    while True:
+        following = step_from(ahead)
+        uphill, move = ahead - following, following - weights
+        run = (run + 1) * (np.vecdot(uphill, move)[..., None] <= 0)
+        weights, ahead = following, following + run / (run + 3) * move
+        yield weights, uphill * steepest
+
+
+def normal_equation_steps(gram: Floats, b: Floats, start: Floats) -> Steps:
+    """No descent at all: one jump to the solution of Gw = b."""
+    yield start, gram @ start - b
+    weights = solve_factored(cholesky(gram.copy()), b)
+    while True:
+        yield weights, np.zeros_like(b)
+
+
+def soft_threshold(weights: Floats, threshold: Floats) -> Floats:
+    """Move each weight towards zero by its threshold, stopping at exactly zero."""
+    return weights - np.minimum(np.maximum(weights, -threshold), threshold)
+
+
+def largest_eigenvalue(gram: Floats) -> float:
+    size = len(gram)
+    if size <= DENSE_EIGENVALUES:
+        return float(eigvalsh(gram, check_finite=False)[-1]) if size else 1.0
+    start = np.random.default_rng(0).random(size)
+    return float(eigsh(gram, k=1, v0=start, tol=1e-10, return_eigenvectors=False)[0])

@@ -1,0 +1,57 @@
+"""Options that come with a file, as the text fields of a form."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from typing import Any, Self, get_args, get_origin
+
+from pydantic import ConfigDict, ValidationError, field_validator
+from pydantic.fields import FieldInfo
+
+from pricefit.errors import InvalidInputError, clip
+from pricefit.options.reading import ReadOptions
+
+
+class FileOptions(ReadOptions):
+    model_config = ConfigDict(allow_inf_nan=False)
+
+    @classmethod
+    def parse(cls, fields: Iterable[tuple[str, str]]) -> Self:
+        """Read options as a form gives them: as text, with lists repeated and blanks unset."""
+        values: dict[str, Any] = {}
+        for name, text in fields:
+            if name not in cls.model_fields:
+                near = get_close_matches(name, cls.model_fields, n=1)
+                hint = f"Did you mean '{near[0]}'?" if near else "The options are listed at /docs."
+                raise InvalidInputError("unknown_option", f"No option '{clip(name)}'. {hint}")
+            if not text:
+                continue
+            if takes_list(cls.model_fields[name].annotation):
+                values.setdefault(name, []).append(text)
+            elif values.setdefault(name, text) != text:
+                raise conflict(f"{name} is given twice, with different values. Give it once.")
+        try:
+            return cls.model_validate(values)
+        except ValidationError as error:
+            first = error.errors()[0]
+            name = str(first["loc"][0])
+            shown = values[name] if isinstance(values[name], str) else ",".join(values[name])
+            detail = f"{name}={clip(shown)}: {first['msg'].removeprefix('Value error, ')}."
+            raise InvalidInputError("invalid_option", detail) from None
+
+    @field_validator("columns", mode="before")
+    @classmethod
+    def _split_columns(cls, names: Any) -> Any:
+        return names[0].split(",") if isinstance(names, list) and len(names) == 1 else names
+
+
+def described(field: FieldInfo) -> str:
+    default = "" if field.default in (None, []) else f" Default: {str(field.default).lower()}."
+    return f"{field.description}{default}"
+
+
+def takes_list(annotation: Any) -> bool:
+    return any(get_origin(each) is list for each in (annotation, *get_args(annotation)))
+
+
+def conflict(detail: str) -> InvalidInputError:
+    return InvalidInputError("conflicting_options", detail)

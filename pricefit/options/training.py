@@ -1,0 +1,160 @@
+"""The training options, defined once for every interface."""
+
+import re
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from pricefit.errors import InvalidInputError, clip
+from pricefit.options.forms import FileOptions, conflict
+
+MAX_DEGREE = 10
+USUAL_ITERATIONS = 100_000
+ITERATION_LIMIT = 1_000_000
+Weight = Annotated[float, Field(ge=-1e100, le=1e100)]
+
+
+def check_alias(name: str) -> str:
+    """An alias goes in paths, where it must not be taken for an id or for /models/import."""
+    if re.fullmatch(r"(?![0-9a-f]{16}$|import$)[A-Za-z0-9][A-Za-z0-9._-]{0,63}", name):
+        return name
+    raise InvalidInputError(
+        "invalid_alias",
+        f"'{clip(name)}' cannot be an alias. Use up to 64 letters, digits, dots, dashes and "
+        "underscores, starting with a letter or digit and not looking like an id.",
+    )
+
+
+class TrainOptions(FileOptions):
+    target: str | None = Field(
+        None,
+        description="The column to predict. Default: the one named price, or else the only "
+        "number column with price in its name.",
+    )
+    features: list[str] = Field([], description="Columns to use. Default: every usable one.")
+    exclude: list[str] = Field([], description="Columns to leave out.")
+    categorical: list[str] = Field([], description="Columns to read as categories.")
+    numeric: list[str] = Field([], description="Columns to read as numbers.")
+    where: list[str] = Field(
+        [], description="Keep the rows that meet every comparison, such as price>1000."
+    )
+    drop_duplicates: bool = Field(
+        False, description="Keep one of each set of rows that agree in every column used."
+    )
+    min_level_rows: int | None = Field(
+        None,
+        ge=1,
+        le=2**53,
+        description="Levels with fewer rows are pooled. Default: 10, or 1% of the rows if less.",
+    )
+    solver: Literal["gradient_descent", "normal_equation"] = Field(
+        "gradient_descent", description="How the cost is minimised."
+    )
+    learning_rate: float | None = Field(
+        None,
+        gt=0,
+        description="Textbook batch descent at this rate. Default: steps are chosen for you.",
+    )
+    max_iterations: int = Field(
+        USUAL_ITERATIONS, ge=0, le=ITERATION_LIMIT, description="The most steps to take."
+    )
+    tolerance: float | None = Field(
+        None,
+        ge=0,
+        lt=1,
+        description="Stop once the gradient is this share of its length at zero weights. "
+        "0 takes exactly max_iterations steps.",
+    )
+    standardize: bool = Field(
+        True, description="Whether descent and penalties see standardised columns."
+    )
+    init: Literal["zeros", "random"] | list[Weight] = Field(
+        "zeros", description="Where descent starts: zeros, random, or theta, intercept first."
+    )
+    seed: int = Field(0, ge=0, lt=2**63, description="Seeds the folds and init=random.")
+    fit_intercept: bool = Field(True, description="False fits a line through the origin.")
+    degree: int = Field(1, ge=1, le=MAX_DEGREE, description="Powers of each number to include.")
+    penalty: Literal["none", "ridge", "lasso", "elastic_net"] = Field(
+        "none", description="Shrinks the weights; lasso sets some to exactly zero."
+    )
+    alpha: float | None = Field(
+        None, ge=0, le=1e100, description="The penalty's strength. Default: cross-validated."
+    )
+    l1_ratio: float | None = Field(
+        None, ge=0, le=1, description="The lasso's share of an elastic net. Default: 0.5."
+    )
+    loss: Literal["squared", "huber"] = Field(
+        "squared", description="Huber's loss keeps a mistyped price from bending the fit."
+    )
+    auto: bool = Field(
+        False,
+        description="Choose the transform, curves, interactions, location effects, penalty and "
+        "loss with the lowest validated error. Options that you set stay as set.",
+    )
+    log_target: bool = Field(False, description="Fit the log of the price.")
+    allow_negative: bool | None = Field(
+        None, description="Serve negative prices. Default: only if training saw one."
+    )
+    folds: int = Field(5, ge=0, le=20, description="Folds of cross-validation; 0 for none.")
+    time_column: str | None = Field(
+        None, description="Validate by predicting later rows from earlier ones, by this column."
+    )
+    alias: str | None = Field(None, description="Point this alias at the new model.")
+
+    @field_validator("alias")
+    @classmethod
+    def _usable_alias(cls, alias: str | None) -> str | None:
+        return None if alias is None else check_alias(alias)
+
+    @field_validator("init", mode="before")
+    @classmethod
+    def _read_init(cls, init: Any) -> Any:
+        text = ",".join(map(str, init)) if isinstance(init, list) else init
+        if text in ("zeros", "random"):
+            return text
+        try:
+            return [float(number) for number in text.strip("[] ").split(",")]
+        except ValueError:
+            raise ValueError("give zeros, random, or numbers such as 0,1.5") from None
+
+    @field_validator("folds")
+    @classmethod
+    def _needs_two_folds(cls, folds: int) -> int:
+        if folds == 1:
+            raise ValueError("validation needs at least 2 folds; 0 turns it off")
+        return folds
+
+    @model_validator(mode="after")
+    def _agree(self) -> Self:
+        exact = self.solver == "normal_equation"
+        if self.alpha is not None and self.penalty == "none":
+            raise conflict(
+                "alpha is the strength of a penalty, and none is set. For the size of a descent "
+                "step, which tutorials call alpha, use learning_rate; otherwise add penalty=."
+            )
+        if self.l1_ratio is not None and self.penalty != "elastic_net":
+            raise conflict("l1_ratio only applies to penalty=elastic_net. Drop one of them.")
+        if exact and self.learning_rate is not None:
+            raise conflict("solver=normal_equation takes no learning_rate. Drop one of them.")
+        if exact and self.lasso_share:
+            raise conflict(f"penalty={self.penalty} has no normal equation. Drop solver=.")
+        if self.time_column is not None and not self.folds:
+            raise conflict("time_column orders the folds, and folds=0 has none. Drop one of them.")
+        if self.log_target and self.allow_negative:
+            raise conflict("log_target never gives a negative price. Drop allow_negative.")
+        if self.auto and not isinstance(self.init, str):
+            raise conflict("auto chooses the terms, so init cannot give their weights. Drop one.")
+        return self
+
+    def changed(self, **options: Any) -> Self:
+        return self.model_copy(update=options)
+
+    @property
+    def lasso_share(self) -> float:
+        if self.penalty == "elastic_net":
+            return 0.5 if self.l1_ratio is None else self.l1_ratio
+        return float(self.penalty == "lasso")
+
+    @property
+    def penalised(self) -> bool:
+        return self.penalty != "none" and self.alpha != 0

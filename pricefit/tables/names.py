@@ -1,0 +1,94 @@
+"""Matching column names and category levels as a person would."""
+
+import difflib
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+
+from pricefit.errors import InvalidInputError
+from pricefit.tables.wording import quote, quote_all
+
+_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f\xad\u200b\u200e\u200f\u2060\ufeff\ud800-\udfff]")
+_DECIMAL = re.compile(r"-?[0-9]+\.[0-9]+")
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_POSTCODE = re.compile(
+    r"\b(?:zip ?(?:code)?|post(?:al)? ?code|pin ?code|plz|postleitzahl|cep|codigo postal"
+    r"|code postal|postal|postnummer)s?$"
+)
+_DATE = re.compile(r"\b(?:(?:sale|sold|list|start|end)?date|\w*datum|fecha)\b")
+
+
+def tidy(text: str) -> str:
+    """The text as it looks: composed accents, single spaces and nothing invisible."""
+    if not text.isprintable():
+        text = _INVISIBLE.sub("", text)
+    return " ".join(unicodedata.normalize("NFC", text).split())
+
+
+def name_key(name: str) -> str:
+    """Equal for names that differ only in case, spacing or Unicode form."""
+    if name.isascii() and name.isprintable():
+        return " ".join(name.lower().split())
+    return tidy(unicodedata.normalize("NFKC", name).casefold())
+
+
+def level_key(value: str | int | float | bool) -> str:
+    """Equal for values that are the same level of a category; empty for a blank."""
+    if not isinstance(value, str):
+        value = "" if value != value else str(value)
+    key = name_key(value)
+    if key.endswith("0") and _DECIMAL.fullmatch(key):
+        return key.rstrip("0").rstrip(".")
+    # A full stop after a word is a slip, or ends an abbreviation.
+    return key[:-1] if key.endswith(".") and key[-2:-1].isalpha() else key
+
+
+def find_name(name: str, names: Iterable[str]) -> str | None:
+    key = name_key(name)
+    return next((other for other in names if name_key(other) == key), None)
+
+
+def nearest(name: str, names: Sequence[str]) -> str | None:
+    by_key = {name_key(other)[:100]: other for other in names}
+    close = difflib.get_close_matches(name_key(name)[:100], by_key, n=1)
+    return by_key[close[0]] if close else None
+
+
+def require_name(name: str, names: Iterable[str], option: str) -> str:
+    """The column that `name`, given in `option`, stands for."""
+    names = list(names)
+    if (found := find_name(name, names)) is not None:
+        return found
+    close = nearest(name, names)
+    advice = f"Did you mean {quote(close)}?" if close else f"The columns are {quote_all(names)}."
+    raise InvalidInputError(
+        "unknown_column", f"{option}: there is no column {quote(name)}. {advice}"
+    )
+
+
+def unique_names(names: Sequence[str], taken: Iterable[str] = ()) -> list[str]:
+    """Number the repeats (size, size_2), never taking a name that another column has."""
+    reserved = {name_key(name) for name in names}
+    last_number = dict.fromkeys(map(name_key, taken), 1)
+    unique = []
+    for name in names:
+        key = name_key(name)
+        number = last_number.get(key, 0) + 1
+        while number > 1 and f"{key}_{number}" in reserved:
+            number += 1
+        last_number[key] = number
+        unique.append(name if number == 1 else f"{name}_{number}")
+    return unique
+
+
+def names_postcodes(name: str) -> bool:
+    return _POSTCODE.search(_words(name)) is not None
+
+
+def names_dates(name: str) -> bool:
+    return _DATE.search(_words(name)) is not None
+
+
+def _words(name: str) -> str:
+    unaccented = unicodedata.normalize("NFKD", name[:200]).encode("ascii", "ignore").decode()
+    return " ".join(_WORD.findall(unaccented)).lower()

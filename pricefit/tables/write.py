@@ -1,0 +1,60 @@
+"""Writing a sheet back as CSV, with columns added."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import BinaryIO
+
+import numpy as np
+import polars as pl
+
+from pricefit.tables.cells import Body, Floats
+from pricefit.tables.names import name_key, unique_names
+from pricefit.tables.sheet import RawTable
+from pricefit.tables.table import Chunk, Table
+
+_FORMULA = r"^(?:[\t\r]|\s*[-+=@＝＋－＠])"
+_SIGNED_NUMBER = r"^ *[-+]+ *$|^ *[-+][$€£¥₹]?[0-9.,][0-9.,' \xa0]*(?:[eE][-+]?[0-9]+)?[%$€£]? *$"
+
+
+Added = Mapping[str, Floats | Sequence[str | None]]
+
+
+def write_chunks(
+    sheet: RawTable, table: Table, add: Callable[[Chunk], Added], out: BinaryIO
+) -> None:
+    """Write the sheet that `table` was read from. `add` gives the columns for each chunk."""
+    for number, part in enumerate(table.parts):
+        body = part.section.read()
+        added = add(part.chunk or part.typed(body))
+        if not number:
+            _write_header(sheet, added, out)
+        _write_rows(body, added, out)
+
+
+def _write_header(sheet: RawTable, added: Added, out: BinaryIO) -> None:
+    """An input column that has the name of an added one is numbered: note becomes note_2."""
+    ours = {name_key(name) for name in added}
+    titles = [
+        renamed if name_key(title) in ours else title
+        for title, renamed in zip(sheet.titles, unique_names(sheet.names, added), strict=True)
+    ]
+    header = pl.DataFrame([[*titles, *added]], orient="row")
+    header.select(_as_text(pl.all()).replace("", None)).write_csv(out, include_header=False)
+
+
+def _write_rows(body: Body, added: Added, out: BinaryIO) -> None:
+    # Each column, and whether it may hold a formula.
+    columns = [(cells.text(), cells.words is not None) for cells in body.columns]
+    for values in added.values():
+        if isinstance(values, np.ndarray) and values.dtype.kind == "f":
+            columns.append((pl.Series(values, nan_to_null=True), False))
+        else:
+            columns.append((pl.Series([text or None for text in values], dtype=pl.String), True))
+    frame = pl.DataFrame({str(i): series for i, (series, _) in enumerate(columns)})
+    guarded = [_as_text(pl.col(str(i))) for i, (_, risky) in enumerate(columns) if risky]
+    frame.lazy().with_columns(guarded).sink_csv(out, include_header=False)
+
+
+def _as_text(cell: pl.Expr) -> pl.Expr:
+    """Spreadsheets show a cell that starts with an apostrophe instead of running it."""
+    runs = cell.str.contains(_FORMULA) & ~cell.str.contains(_SIGNED_NUMBER)
+    return pl.when(runs).then("'" + cell).otherwise(cell).name.keep()

@@ -1,0 +1,90 @@
+"""Warnings about the fit: whether it finished, and what its weights and intervals are worth."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.special import ndtri
+
+from pricefit.core.inference import variance_inflation
+from pricefit.errors import Notice, listing
+from pricefit.model.line import Line
+from pricefit.options.pricing import USUAL_LEVEL
+from pricefit.options.training import TrainOptions
+from pricefit.training.preparation import Prepared
+from pricefit.training.solving import Solution
+
+INFLATED = 10.0
+BANDS = 5
+FEWEST_BAND_ROWS = 40
+COVERAGE_ROWS = 50_000
+UNEVEN = 0.07
+
+
+def fit_cautions(
+    prepared: Prepared, solution: Solution, options: TrainOptions, line: Line
+) -> Iterator[Notice]:
+    if not solution.fit.converged:
+        other = " or leave learning_rate out" if options.learning_rate else ""
+        yield Notice(
+            "not_converged",
+            f"Descent stopped after {solution.fit.steps[-1]:,} steps, short of the optimum. "
+            f"Raise max_iterations{other}.",
+        )
+    if not solution.settled:
+        yield Notice(
+            "not_converged",
+            "Huber's reweighting had not settled when its rounds ran out, as happens with few rows "
+            "for each term. Use fewer features, or add penalty=ridge.",
+        )
+    if options.folds and not solution.residuals.held_out:
+        yield Notice("no_validation", "There are too few different rows to hold any out.")
+    if not solution.method.alpha and not solution.regression.design.shapes:
+        yield from _collinearity(prepared)
+    yield from _uneven_coverage(solution, line)
+
+
+def _collinearity(prepared: Prepared) -> Iterator[Notice]:
+    design = prepared.regression.design
+    # Powers of one number are collinear by construction, and are not read one by one.
+    first_powers = np.arange(len(design.numbers)) * design.degree
+    if len(first_powers) < 2:
+        return
+    inflation = variance_inflation(prepared.folds.whole.select(first_powers))
+    names = [design.numbers[at].name for at in np.flatnonzero(inflation > INFLATED)]
+    if names:
+        yield Notice(
+            "collinear_features",
+            f"Nearly collinear: {listing(names)} (variance inflation up to "
+            f"{inflation.max():,.0f}). Predictions are sound, but these weights should not be read "
+            "one by one. Leave one out with exclude=, or use penalty=ridge.",
+        )
+
+
+def _uneven_coverage(solution: Solution, line: Line) -> Iterator[Notice]:
+    """One width for every price fails where errors grow with the price."""
+    if not solution.residuals.held_out:
+        return
+    prices, estimates = solution.residuals.held_out.sample()
+    if len(prices) < BANDS * FEWEST_BAND_ROWS:
+        return
+    every = slice(None, None, -(-len(prices) // COVERAGE_ROWS))
+    estimates = estimates[every]
+    errors = solution.held_out_errors()[every]
+    width = (
+        np.quantile(errors, USUAL_LEVEL)
+        if line.error_quantiles
+        else ndtri((1 + USUAL_LEVEL) / 2) * (line.rss / line.rows) ** 0.5
+    )
+    bands = np.array_split((errors <= width)[np.argsort(estimates)], BANDS)
+    covered = np.array([band.mean() for band in bands])
+    chance = 4 * np.sqrt(USUAL_LEVEL * (1 - USUAL_LEVEL) / len(bands[-1]))
+    if np.ptp(covered) > 2 * UNEVEN + chance:
+        remedy = (
+            "" if line.log_target else " With log_target=true or auto=true it grows with the price."
+        )
+        yield Notice(
+            "uneven_coverage",
+            f"From the cheapest fifth of the estimates to the dearest, {USUAL_LEVEL:.0%} intervals "
+            f"held {', '.join(f'{share:.0%}' for share in covered)} of the unseen prices, so their "
+            f"width does not suit every price.{remedy}",
+        )
