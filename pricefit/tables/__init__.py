@@ -8,7 +8,7 @@ from pricefit.tables.dates import EPOCH
 from pricefit.tables.formats import CategoryFormat, DateFormat, Format, NumberFormat
 from pricefit.tables.layout import Layout
 from pricefit.tables.names import find_name, level_key, name_key, require_name
-from pricefit.tables.sheet import RawTable, open_files, open_table
+from pricefit.tables.sheet import RawTable, open_files, open_frame, open_table
 from pricefit.tables.table import Chunk, Part, Table, read_table
 from pricefit.tables.values import read_value, read_values
 from pricefit.tables.where import Condition, parse_conditions
@@ -32,6 +32,7 @@ __all__ = [
     "level_key",
     "name_key",
     "open_files",
+    "open_frame",
     "open_table",
     "parse_conditions",
     "read_table",

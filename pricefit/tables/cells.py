@@ -1,5 +1,6 @@
 """A column's cells as the file holds them, before anything is decided about their type."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -51,9 +52,10 @@ class Cells:
     @classmethod
     def of_stored(cls, numbers: pl.Series, words: pl.Series | None = None) -> Cells:
         """Cells of a format that tells numbers from text."""
-        floats = numbers.cast(pl.Float64).fill_nan(None)
-        infinite = floats.is_infinite().fill_null(False)
-        if infinite.any():
+        floats = numbers.cast(pl.Float64)
+        if not math.isfinite(floats.sum()):
+            floats = floats.fill_nan(None)
+            infinite = floats.is_infinite().fill_null(False)
             words = _first_of(words, floats.set(~infinite, None).cast(pl.String))
             floats = floats.set(infinite, None)
         if floats.null_count() == len(floats):
@@ -72,6 +74,9 @@ class Cells:
         """`rows` ascend."""
         if len(rows) and rows[-1] - rows[0] == len(rows) - 1:
             return self._map(methodcaller("slice", int(rows[0]), len(rows)))
+        return self.gather(rows)
+
+    def gather(self, rows: Positions) -> Cells:
         return self._map(lambda series: series.gather(rows))
 
     def blanked(self, rows: list[int]) -> Cells:

@@ -10,7 +10,7 @@ class Layout(BaseModel):
 
     model_config = ConfigDict(frozen=True)
 
-    format: Literal["csv", "xlsx", "xls", "parquet", "json", "jsonl"] = Field(
+    format: Literal["csv", "xlsx", "xls", "parquet", "json", "jsonl", "frame"] = Field(
         description="`csv` stands for any delimited or space-aligned text."
     )
     gzip: bool = False

@@ -24,7 +24,9 @@ def read_parquet(content: Content, options: ReadOptions, max_bytes: int) -> Sour
         rows = scan.select(pl.len()).collect().item()
         check_size(rows, len(names), max_bytes)
         head = scan.head(SAMPLE_ROWS).collect()
-        marks = marks_of([_cells(series) for series in head if not series.dtype.is_numeric()])
+        marks = marks_of(
+            [cells_of_series(series) for series in head if not series.dtype.is_numeric()]
+        )
     row_bytes = 8 * len(names) + head.select(pl.col(pl.String)).estimated_size() / (len(head) or 1)
     size = max(int(rows * row_bytes), content.size)
 
@@ -54,10 +56,10 @@ def _read(content: Content, start: int, rows: int, max_bytes: int, share: float)
                 raise too_large(max_bytes)
             batches.append(batch)
         frame = pl.concat(batches) if batches else pl.DataFrame(schema=scan.collect_schema())
-        return Body.of([_cells(series) for series in frame], frame.height)
+        return Body.of([cells_of_series(series) for series in frame], frame.height)
 
 
-def _cells(series: pl.Series) -> Cells:
+def cells_of_series(series: pl.Series) -> Cells:
     kind = series.dtype
     if kind.is_numeric():
         return Cells.of_stored(series)

@@ -154,11 +154,11 @@ def _body(shape: Shape, records: Records) -> Body:
         objects = records
         for step in outer:
             objects = [each.get(step) or {} for each in objects]
-        columns.append(_cells([each.get(key) for each in objects]))
+        columns.append(cells_of_objects([each.get(key) for each in objects]))
     return Body.of(columns, len(records))
 
 
-def _cells(values: list[Any]) -> Cells:
+def cells_of_objects(values: list[Any]) -> Cells:
     kinds = set(map(type, values)) - {_NULL}
     if kinds == {float}:
         return Cells.of_stored(pl.Series(values, dtype=pl.Float64))
@@ -167,7 +167,7 @@ def _cells(values: list[Any]) -> Cells:
             return Cells.of_words(pl.Series(values, dtype=pl.String))
     # A long whole number may be a code, so it keeps its digits.
     numbers = [
-        v if type(v) is float or (type(v) is int and -_EXACT <= v <= _EXACT) else None
+        v if isinstance(v, float) or (type(v) is int and -_EXACT <= v <= _EXACT) else None
         for v in values
     ]
     words = [
@@ -179,7 +179,8 @@ def _cells(values: list[Any]) -> Cells:
 
 def _text(value: object) -> str:
     try:
-        text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+        is_json = isinstance(value, bool | list | dict)
+        text = json.dumps(value, ensure_ascii=False) if is_json else str(value)
     except RecursionError:
         raise _not_records("A value is nested too deeply.") from None
     return text if text.isascii() else text.encode(errors="replace").decode()

@@ -5,19 +5,20 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from pricefit.errors import InvalidInputError, Notice, PricefitError, clip
 from pricefit.options.reading import DecimalMark, ReadOptions
 from pricefit.parallel import THREADS, in_parallel
 from pricefit.tables.content import Content, content_at, content_of
+from pricefit.tables.frames import read_frame
 from pricefit.tables.header import is_unnamed
 from pricefit.tables.layout import Layout
 from pricefit.tables.names import name_key, unique_names
 from pricefit.tables.numbers import MARKS
 from pricefit.tables.opening import open_source
 from pricefit.tables.section import Section
-from pricefit.tables.source import Piece, Source
+from pricefit.tables.source import Piece, Source, marks_of, named_header
 from pricefit.tables.wording import quote_all
 
 # Up to this size the input is parsed once and kept. Past it, parts are parsed at each use.
@@ -74,6 +75,26 @@ def open_files(
     labels = [f"{clip(path, 200)}: " if len(paths) > 1 else "" for path in paths]
     contents = list(zip(labels, map(content_at, paths), strict=True))
     return _open(contents, options, sys.maxsize if max_bytes is None else max_bytes, keep)
+
+
+def open_frame(frame: Any, options: ReadOptions) -> RawTable:
+    """A pandas or polars frame. Every row is data, and the rows count from 1."""
+    given, body = read_frame(frame)
+    titles = named_header(given, options).titles
+    names = unique_names([title or f"column_{i}" for i, title in enumerate(titles, 1)])
+    return RawTable(
+        names=tuple(names),
+        unnamed=frozenset(n for n, title in zip(names, titles, strict=True) if is_unnamed(title)),
+        layout=Layout(format="frame"),
+        options=options,
+        titles=titles,
+        files=[File("", 0, is_laid_out=False)],
+        sections=[Section(0, 0, lambda: body, titles, list(range(len(titles))), body)],
+        kept=True,
+        marks=marks_of(body.columns),
+        points_by_custom=True,
+        notices=[],
+    )
 
 
 def _open(
