@@ -17,6 +17,8 @@ if [ ! -d "$rootfs" ]; then
   micromamba create --quiet --yes --channel conda-forge --prefix "$work/python" \
     --relocate-prefix /usr/local "python=$(cat .python-version)"
   cp -a --remove-destination "$work/python/." "$rootfs/usr/local"
+  # Like that one, it should trust the system's certificates and not a bundle of its own.
+  ln -sf /etc/ssl/certs/ca-certificates.crt "$rootfs/usr/local/ssl/cert.pem"
 fi
 base=$(buildah from scratch)
 buildah add --quiet "$base" "$rootfs" /
