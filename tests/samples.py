@@ -7,7 +7,7 @@ import polars as pl
 
 from pricefit.options.training import TrainOptions
 from pricefit.tables import open_table
-from pricefit.training.train import train
+from pricefit.training.pipeline import train
 from tests.servers import as_file
 
 

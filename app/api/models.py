@@ -12,9 +12,10 @@ from app.api.responses import as_json, created
 from app.api.schemas import Coefficients, Effects
 from app.service import tasks
 from app.service.background.pool import Task
-from app.service.files import Evaluation
 from pricefit.model.coefficients import USUAL_CONFIDENCE, coefficient_table
-from pricefit.model.model import Document, Model
+from pricefit.model.document import Document
+from pricefit.model.evaluation import Evaluation
+from pricefit.model.model import Model
 from pricefit.model.summary import History, ModelPage, Summary
 from pricefit.options.pricing import EvaluationOptions
 

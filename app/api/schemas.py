@@ -2,8 +2,8 @@
 
 from pydantic import BaseModel, ConfigDict, Field, SkipValidation, field_validator
 
-from pricefit.errors import Notice
-from pricefit.features.asking import Value
+from pricefit.features.inputs import Value
+from pricefit.model.answers import Quote, RowPrediction
 from pricefit.model.coefficients import Coefficient
 from pricefit.model.summary import Effect
 from pricefit.options.pricing import USUAL_LEVEL, WHICH_MODEL
@@ -37,29 +37,7 @@ class Batch(QueryOptions):
         return rows
 
 
-class Interval(BaseModel):
-    lower: float
-    upper: float
-    level: float
-
-
-class Explanation(BaseModel):
-    """The baseline and the contributions add up to the prediction."""
-
-    baseline: float = Field(description="The price of the average training row.")
-    contributions: dict[str, float]
-
-
-class RowPrediction(BaseModel):
-    prediction: float | None = Field(description="Null if refused; the first warning says why.")
-    interval: Interval | None
-    warnings: list[Notice]
-    mean: float | None = Field(None, description="For log models, whose prediction is the median.")
-    as_of: str | None = Field(None, description="For models with a date: the date priced.")
-    explanation: Explanation | None = None
-
-
-class Prediction(RowPrediction):
+class Prediction(Quote):
     model_config = ConfigDict(
         json_schema_extra={
             "examples": [
@@ -73,10 +51,6 @@ class Prediction(RowPrediction):
             ]
         }
     )
-
-    model_id: str
-    target: str
-    prediction: float
 
 
 class Predictions(BaseModel):

@@ -11,7 +11,7 @@ from app.api.models import ModelName, ModelOf
 from app.api.problems import RESPONSES
 from app.api.query import RESERVED, describe_options
 from app.api.schemas import Batch, Prediction, Predictions
-from pricefit.features.kinds import Category, Date, Feature, iso_date
+from pricefit.features.columns import Category, Date, Feature, iso_date
 from pricefit.model.model import Model
 
 router = APIRouter(prefix="/models", tags=["Models"])

@@ -1,7 +1,6 @@
 """What the commands share: options taken from the API's, errors, progress and the store."""
 
 import inspect
-import sys
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from functools import wraps
@@ -10,7 +9,6 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args, get_origin
 import typer
 from pydantic import ValidationError
 
-from pricefit import progress
 from pricefit.errors import InvalidInputError, PricefitError
 from pricefit.options.forms import FileOptions, described, takes_list
 
@@ -105,26 +103,6 @@ def opened_service() -> Iterator[Service]:
         raise InvalidInputError("invalid_setting", detail) from None
     with closing(Service(settings)) as service:
         yield service
-
-
-@contextmanager
-def progress_bar(stage: str) -> Iterator[None]:
-    """Shown on a terminal only, and gone when the work is."""
-    if not sys.stderr.isatty():
-        yield
-        return
-    from rich.console import Console
-    from rich.progress import BarColumn, Progress, TimeElapsedColumn
-
-    columns = "{task.description}", BarColumn(), TimeElapsedColumn()
-    with Progress(
-        *columns, console=Console(stderr=True), transient=True, redirect_stdout=False
-    ) as bar:
-        task = bar.add_task(stage, total=None)
-        progress.listener.set(
-            lambda now, done: bar.update(task, description=now, total=1, completed=done)
-        )
-        yield
 
 
 def printable(text: str) -> str:

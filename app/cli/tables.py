@@ -10,11 +10,12 @@ from typing import Annotated, BinaryIO
 
 import typer
 
-from app.cli.common import AsJson, opened_service, progress_bar, with_options
+from app.cli.common import AsJson, opened_service, with_options
 from pricefit.errors import InvalidInputError
 from pricefit.options.forms import FileOptions
 from pricefit.options.pricing import PricingOptions
 from pricefit.options.training import TrainOptions
+from pricefit.progress import progress_bar
 
 commands = typer.Typer()
 Files = Annotated[
@@ -38,15 +39,15 @@ def train(
     from app.service.cluster import on_cluster
     from app.service.example import is_example
     from pricefit.tables import open_files
-    from pricefit.training.train import train
+    from pricefit.training.pipeline import train
 
-    with opened_service() as service, progress_bar("opening"), ExitStack() as stack:
+    with opened_service() as service, progress_bar(), ExitStack() as stack:
         if cluster:
             stack.enter_context(on_cluster(cluster))
         paths = _paths(files)
         synthetic = is_example(stack.enter_context(paths[0].open("rb")))
         sheet = open_files(paths, options, max_bytes=None, keep=False if cluster else None)
-        model = service.keep(train(sheet, options, synthetic=synthetic), options.alias)
+        model = service.keep(train(sheet, options).with_summary(synthetic=synthetic), options.alias)
     printing.show(model.summary, printing.model, as_json)
 
 
@@ -58,7 +59,7 @@ def inspect(files: Files, options: TrainOptions, as_json: AsJson = False) -> Non
     from pricefit.tables import open_files
     from pricefit.training.inspection import inspect
 
-    with progress_bar("reading"):
+    with progress_bar():
         report = inspect(open_files(_paths(files), options, max_bytes=None), options)
     printing.show(report, printing.inspection, as_json)
 
@@ -77,8 +78,8 @@ def predict(
 ) -> None:
     """Price one set of features, or every row of a file."""
     from app.cli import printing
-    from app.service.files import price_file
     from app.service.predictions import predict_one
+    from pricefit.model.files import price_file
     from pricefit.tables import open_files
 
     with opened_service() as service:
@@ -96,9 +97,9 @@ def predict(
         return
     if explain or as_json:
         raise typer.BadParameter(f"--{'explain' if explain else 'json'} is for NAME=VALUE")
-    with progress_bar("pricing"), _writing(output) as out:
+    with progress_bar(), _writing(output) as out:
         sheet = open_files(_paths(what), options, max_bytes=None)
-        price_file(choice, sheet, options.interval_level, out)
+        price_file(choice.model, sheet, options.interval_level, out, choice.notices)
 
 
 @contextmanager

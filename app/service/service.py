@@ -3,8 +3,6 @@
 from collections.abc import Callable
 from contextlib import suppress
 
-import numpy as np
-from pydantic import ValidationError
 from sqlalchemy import Connection
 
 from app.service.tasks import train_example
@@ -12,9 +10,8 @@ from app.settings import Settings
 from app.store.database import open_database
 from app.store.models import ModelStore, no_such_model
 from app.store.registry import Registry, resolve
-from pricefit.errors import InvalidInputError, UnavailableError, clip
-from pricefit.model.effects import effects
-from pricefit.model.model import Document, Model
+from pricefit.errors import UnavailableError
+from pricefit.model.model import Model, new_identity
 from pricefit.options.training import check_alias
 
 
@@ -44,19 +41,7 @@ class Service:
             self.keep(train_example())
 
     def import_model(self, text: bytes) -> Model:
-        try:
-            model = Model.from_document(Document.model_validate_json(text))
-        except ValidationError as error:
-            first = error.errors(include_input=False)[0]
-            where = clip(".".join(map(str, first["loc"])) or "JSON")
-            raise _invalid_document(f"{where}: {clip(first['msg'], 200)}") from None
-        try:
-            # Drawing every effect uses every number, so one that cannot be used shows now.
-            with np.errstate(over="raise", invalid="raise", divide="raise"):
-                effects(model.line, model.cross)
-        except ValueError, ArithmeticError:
-            raise _invalid_document("Its numbers overflow") from None
-        return self.keep(model)
+        return self.keep(Model.from_json(text).with_summary(**new_identity()))
 
     def delete(self, name: str) -> None:
         self.store.delete(self._id_of(name))
@@ -82,9 +67,3 @@ class Service:
         """Show a change of our own at once. It is made, even if the database goes away now."""
         with suppress(UnavailableError):
             self.registry.refresh()
-
-
-def _invalid_document(fault: str) -> InvalidInputError:
-    return InvalidInputError(
-        "invalid_document", f"This is not a model as /export writes it. {fault}."
-    )

@@ -3,20 +3,22 @@
 from io import BytesIO
 from typing import BinaryIO
 
-from app.service import files
 from app.service.example import example_csv, is_example
 from app.store.registry import Choice
+from pricefit.model import evaluation, files
 from pricefit.model.model import Model
 from pricefit.options.pricing import EvaluationOptions, PricingOptions
 from pricefit.options.training import TrainOptions
 from pricefit.tables import open_table
 from pricefit.training import inspection
-from pricefit.training.train import train
+from pricefit.training.pipeline import train
 
 
 def train_file(file: BinaryIO, options: TrainOptions, max_bytes: int) -> Model:
     synthetic = is_example(file)
-    return train(open_table(file, options, max_bytes=max_bytes), options, synthetic=synthetic)
+    return train(open_table(file, options, max_bytes=max_bytes), options).with_summary(
+        synthetic=synthetic
+    )
 
 
 def train_example() -> Model:
@@ -31,11 +33,11 @@ def price_file(
     file: BinaryIO, out: BinaryIO, choice: Choice, options: PricingOptions, max_bytes: int
 ) -> None:
     sheet = open_table(file, options, max_bytes=max_bytes)
-    files.price_file(choice, sheet, options.interval_level, out)
+    files.price_file(choice.model, sheet, options.interval_level, out, choice.notices)
 
 
 def evaluate_file(
     file: BinaryIO, model: Model, options: EvaluationOptions, max_bytes: int
-) -> files.Evaluation:
+) -> evaluation.Evaluation:
     sheet = open_table(file, options, max_bytes=max_bytes)
-    return files.evaluate(model, sheet, options.interval_level)
+    return evaluation.evaluate(model, sheet, options.interval_level)

@@ -4,14 +4,15 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
+import orjson
 from sqlalchemy import Connection, delete, func, insert, select, update
 
 from app.store.database import Database
 from app.store.schema import aliases, models, revision
 from pricefit.errors import ConflictError, NotFoundError, clip, listing
-from pricefit.model.line import Line
-from pricefit.model.model import FORMAT_VERSION, Model
-from pricefit.model.summary import History, ModelPage, Portrait, Summary
+from pricefit.model.document import FORMAT_VERSION, Document, pack_symmetric, upgraded
+from pricefit.model.model import Model
+from pricefit.model.summary import ModelPage, Summary
 
 NEWEST_FIRST = models.c.position.desc()
 
@@ -42,8 +43,8 @@ class ModelStore:
             "summary": model.summary.model_dump_json(),
             "line": model.line.model_dump_json(),
             "history": model.history.model_dump_json(),
-            "portrait": model.portrait.model_dump_json(),
-            "covariance": model.packed_covariance(),
+            "portrait": model.plots.model_dump_json(),
+            "covariance": pack_symmetric(model.cross),
         }
         with self._change() as connection:
             along_with(connection)
@@ -60,13 +61,10 @@ class ModelStore:
             raise ConflictError(
                 "newer_model", "A newer pricefit wrote this model. Upgrade this one."
             )
-        return Model.unpack(
-            Summary.model_validate_json(row.summary),
-            Line.model_validate_json(row.line),
-            History.model_validate_json(row.history),
-            Portrait.model_validate_json(row.portrait),
-            row.covariance,
-        )
+        parts = {name: orjson.loads(getattr(row, name)) for name in ("summary", "line", "history")}
+        parts["portrait" if row.format_version == 1 else "plots"] = orjson.loads(row.portrait)
+        parts |= {"format_version": row.format_version, "covariance": row.covariance}
+        return Model.from_document(Document.model_validate(upgraded(parts)))
 
     def catalog(self, known: Catalog | None = None) -> Catalog:
         """The current catalog, which is `known` itself if nothing has changed."""

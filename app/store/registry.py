@@ -9,10 +9,11 @@ from itertools import islice
 from threading import Event, Lock
 from typing import NamedTuple
 
+from pricefit.lru import SizedCache
+
 from app.store.database import Database
 from app.store.models import Catalog, ModelStore, no_such_model
 from pricefit.errors import NotFoundError, Notice, PricefitError, UnavailableError
-from pricefit.lru import SizedCache
 from pricefit.model.model import Model
 
 DEFAULT_ALIAS = "default"

@@ -9,11 +9,12 @@ from urllib.parse import quote, urlencode
 import numpy as np
 
 from app.api.query import RESERVED, Pairs
-from app.service.predictions import Answer, predict_one
+from app.service.predictions import predict_one
 from app.store.registry import Choice
 from app.web.charts.bars import Bar, waterfall
 from pricefit.errors import InvalidInputError, clip
-from pricefit.features.kinds import Category, Date, Feature, iso_date
+from pricefit.features.columns import Category, Date, Feature, iso_date
+from pricefit.model.answers import Answer
 from pricefit.model.model import Model
 from pricefit.options.pricing import USUAL_LEVEL
 

@@ -35,14 +35,14 @@ class UnstableRateError(ValueError):
 class Method:
     """What to minimise, and how. Given weights for `start` have the intercept first.
 
-    `strengths` give each term a ridge of its own, in place of standardising.
+    `penalties` give each term a ridge of its own, in place of standardising.
     """
 
     intercept: bool = True
     standardize: bool = True
     alpha: float = 0.0
     l1_ratio: float = 0.0
-    strengths: Floats | None = None
+    penalties: Floats | None = None
     normal_equation: bool = False
     learning_rate: float | None = None
     max_iterations: int = USUAL_ITERATIONS
@@ -108,15 +108,15 @@ def pose(moments: Moments, method: Method, *, penalised: bool) -> Problem:
         gram = submatrix(gram, kept)
     scale = terms.sd[kept]
     b = seen.cross[:-1, -1][kept] / seen.count / scale
-    strength = penalty_scale(moments, method)[kept] / scale
-    l1, l2 = method.l1_ratio * strength, (1 - method.l1_ratio) * strength**2
+    weight = penalty_scale(moments, method)[kept] / scale
+    l1, l2 = method.l1_ratio * weight, (1 - method.l1_ratio) * weight**2
     return Problem(kept, scale, gram, b, l1, l2, terms.mean, float(seen.mean[-1]))
 
 
 def penalty_scale(moments: Moments, method: Method) -> Floats:
     """What each weight is multiplied by before a penalty or a fixed rate acts on it."""
-    if method.strengths is not None:
-        return np.sqrt(method.strengths)
+    if method.penalties is not None:
+        return np.sqrt(method.penalties)
     sd = moments.sd[:-1]
     return np.where(sd > 0, sd, 1.0) if method.standardize else np.ones_like(sd)
 

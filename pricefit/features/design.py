@@ -1,7 +1,8 @@
 """The design: which terms a set of features makes, and their values for any rows."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 from scipy import sparse
@@ -9,92 +10,67 @@ from scipy import sparse
 from pricefit.core.arrays import Floats, Mask
 from pricefit.core.matrix import Matrix
 from pricefit.errors import InvalidInputError
-from pricefit.features.curves import Curves, Standardiser
-from pricefit.features.grids import Grids
-from pricefit.features.kinds import Category, Date, Feature, Number, code_slices
+from pricefit.features.columns import Feature
+from pricefit.features.feature_set import FeatureSet
 from pricefit.features.rows import Rows
-from pricefit.features.shapes import Shapes
-from pricefit.features.terms import Blanks, Levels, Powers, per_feature
+from pricefit.features.scores import Scaler, Score
+from pricefit.features.terms import AnyKind
+from pricefit.features.terms.base import Encoder, Part, Term, Values
 
 # Moments take 8·terms² bytes for each fold.
 MAX_TERMS = 5000
 
 
-class Design:
-    """`features` are numbers, then dates, then categories: the order of `Rows`.
-
-    A plain design has powers of the numbers and an indicator for each level. One with `shapes`
-    has grids for its levels, and with degree 0 no powers.
-    """
+class Design(FeatureSet):
+    """The terms of each of `kinds` in turn. Dense kinds come first; a sparse one may be last."""
 
     def __init__(
-        self, features: Sequence[Feature], degree: int = 1, shapes: Shapes | None = None
+        self, features: Sequence[Feature], kinds: Iterable[AnyKind], scores: Iterable[Score] = ()
     ) -> None:
-        self.degree, self.shapes = degree, shapes
-        self.numbers = [feature for feature in features if isinstance(feature, Number)]
-        self.dates = [feature for feature in features if isinstance(feature, Date)]
-        self.categories = [feature for feature in features if isinstance(feature, Category)]
-        self.measures: list[Number | Date] = [*self.numbers, *self.dates]
-        self.features: list[Feature] = [*self.measures, *self.categories]
-        self.code_slices = code_slices(self.categories)
-        self.code_count = sum(category.width for category in self.categories)
-
-        self._means = per_feature([measure.mean for measure in self.measures])
-        self._last_days = per_feature([date.highest for date in self.dates])
-        self._powers = Powers(self.numbers, self.dates, degree)
-        self._blanks = Blanks(self.measures)
-        self.terms = self._powers.terms + self._blanks.terms
-        if shapes is None:
-            self._levels = Levels(self.categories, len(self.terms))
-            self.terms += self._levels.terms
-        else:
-            self.scores = Standardiser(shapes.scores, self.measures)
-            self._curves = Curves(shapes, self.scores, self.measures)
-            self.terms += self._curves.terms
-            self._grids = Grids(
-                shapes.grids, self.scores, self.measures, self.categories, len(self.terms)
-            )
-            self.terms += self._grids.terms
+        super().__init__(features)
+        self.kinds, self.scores = tuple(kinds), tuple(scores)
+        self.scaler = Scaler(self.scores, self.position)
+        self.terms: list[Term] = []
+        self._encoders: list[Encoder] = []
+        for kind in self.kinds:
+            if self._encoders and self._encoders[-1].slots:
+                raise ValueError("sparse terms must come last")
+            encoder = kind.encoder(self, self.scaler, len(self.terms))
+            if encoder.terms:
+                self._encoders.append(encoder)
+                self.terms += encoder.terms
         if len(self.terms) > MAX_TERMS:
             raise InvalidInputError(
                 "too_many_terms",
                 f"The features make {len(self.terms):,} terms and the limit is {MAX_TERMS:,}. "
                 "Leave columns out with exclude=, raise min_level_rows= or lower degree=.",
             )
+        self.knots = {name: at for each in self._encoders for name, at in each.knots.items()}
+
+    def __reduce__(self) -> tuple[type[Self], tuple[object, ...]]:
+        return type(self), (self.features, self.kinds, self.scores)
+
+    def only(self, parts: set[Part]) -> Design:
+        return Design(self.features, [kind.only(parts) for kind in self.kinds], self.scores)
+
+    def values(self, rows: Rows) -> Values:
+        filled = self.fill(rows)
+        return Values(rows, filled, self.scaler.transform(filled) if self.scores else filled[:0])
 
     def encode(self, rows: Rows) -> Matrix:
-        """The terms of the rows. Those of a feature that was left out are finite, and no more."""
-        filled = self.fill(rows)
-        dense = [self._powers.encode(filled)] if self.degree else []
-        if self._blanks.terms:
-            dense.append(self._blanks.encode(rows.measures))
-        if self.shapes:
-            scores = self.scores.encode(filled)
-            dense += self._curves.encode(filled, scores)
-            index, value = self._grids.encode(rows, filled, scores)
-        elif self.categories:
-            index, value = self._levels.encode(rows.codes)
-        else:
-            index, value = rows.codes, filled[:0]
-        stacked = np.concatenate(dense) if len(dense) > 1 else dense[0]
+        """The terms of the rows. Those of a feature that was left out are finite but arbitrary."""
+        values = self.values(rows)
+        dense = [each.dense(values) for each in self._encoders if each.dense]
+        slots = self._encoders[-1].slots if self._encoders else None
+        index, value = slots(values) if slots else (rows.codes[:0], rows.numeric[:0])
+        stacked = dense[0] if len(dense) == 1 else np.concatenate([rows.numeric[:0], *dense])
         return Matrix(stacked, index, value, len(self.terms))
-
-    def fill(self, rows: Rows) -> Floats:
-        """The measures with the mean for each gap, and no date past the last one in training.
-
-        Time stands still after that day, because the past says little about the trend to come.
-        """
-        present = np.isfinite(rows.measures)
-        if np.count_nonzero(present) == present.size and not self.dates:
-            return rows.measures
-        filled = np.where(present, rows.measures, self._means)
-        days = filled[len(self.numbers) :]
-        np.minimum(days, self._last_days, out=days)
-        return filled
 
     def in_file_units(self, theta: Floats) -> Floats:
         """Theta (1 + terms × any) as it applies to the values in the file."""
-        return self._powers.uncentre(theta)
+        for encoder in self._encoders:
+            theta = encoder.uncentre(theta)
+        return theta
 
     def features_in(self, terms: Mask) -> Mask:
         """The features that any of these terms is made from."""
@@ -106,10 +82,9 @@ class Design:
 
     @cached_property
     def shares(self) -> sparse.csr_array:
-        """How much of each term is owed to each feature (terms × features)."""
-        position = {feature.name: at for at, feature in enumerate(self.features)}
+        """Each term split equally among its features (terms × features)."""
         counts = np.array([len(term.sources) for term in self.terms])
-        columns = [position[name] for term in self.terms for name in term.sources]
+        columns = [self.position[name] for term in self.terms for name in term.sources]
         parts = (np.repeat(1 / counts, counts), columns, np.append(0, counts.cumsum()))
         return sparse.csr_array(parts, shape=(len(self.terms), len(self.features)))
 

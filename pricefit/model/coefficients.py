@@ -8,7 +8,7 @@ from pricefit.core.arrays import Mask
 from pricefit.core.inference import reduce_to
 from pricefit.core.moments import Moments
 from pricefit.model.intervals import student_quantile
-from pricefit.model.line import Line
+from pricefit.model.linear import LinearModel
 from pricefit.model.summary import Theta
 
 USUAL_CONFIDENCE = 0.95
@@ -29,19 +29,19 @@ class Coefficient(BaseModel):
     )
 
 
-def shown_terms(line: Line) -> Mask:
+def shown_terms(line: LinearModel) -> Mask:
     """The kept terms, and any lower power that undoing the centring gives a weight."""
     return np.array(line.kept) | (line.design.in_file_units(np.array(line.theta))[1:] != 0)
 
 
-def readable_theta(line: Line) -> Theta:
+def readable_theta(line: LinearModel) -> Theta:
     intercept, *weights = line.design.in_file_units(np.array(line.theta)).tolist()
     terms = zip(line.design.term_names, weights, shown_terms(line), strict=True)
     return Theta(intercept=intercept, weights={name: w for name, w, shown in terms if shown})
 
 
 @np.errstate(all="ignore")
-def coefficient_table(line: Line, moments: Moments, level: float) -> list[Coefficient]:
+def coefficient_table(line: LinearModel, moments: Moments, level: float) -> list[Coefficient]:
     theta = np.array(line.theta)
     estimate = line.design.in_file_units(theta)
     swing = np.abs(theta[1:]) * moments.sd

@@ -1,113 +1,130 @@
-"""A model, and the versioned document in which it travels."""
+"""A trained model, and what Python callers can ask of it."""
 
 import secrets
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
-from typing import Any, Final, Literal, Self
+from pathlib import Path
+from typing import Any, Self
 
 import numpy as np
-from pydantic import ConfigDict, Field, model_validator
 
 from pricefit.core.arrays import Floats
 from pricefit.core.moments import Moments
-from pricefit.features.asking import InputParser
-from pricefit.features.kinds import Frozen
-from pricefit.model.coefficients import readable_theta
+from pricefit.errors import counted
+from pricefit.features.inputs import InputParser
+from pricefit.model import answers, evaluation, files
+from pricefit.model.document import (
+    FORMAT_VERSION,
+    Document,
+    invalid_document,
+    pack_symmetric,
+    unpack_symmetric,
+)
 from pricefit.model.effects import effects
-from pricefit.model.line import Line
-from pricefit.model.pricing import Predictor
-from pricefit.model.summary import Effect, History, Portrait, Summary
-from pricefit.tables import find_name
-
-FORMAT_VERSION: Final = 1
-
-
-class Document(Frozen):
-    """A whole model as JSON. It is data only: nothing in it is ever run."""
-
-    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
-
-    format: Literal["pricefit-model"]
-    format_version: Literal[1]
-    summary: Summary
-    line: Line
-    history: History
-    portrait: Portrait
-    covariance: bytes = Field(
-        description="The terms' centred cross-products: the lower triangle, row by row, as "
-        "little-endian doubles."
-    )
-
-    @model_validator(mode="after")
-    @np.errstate(all="ignore")
-    def _is_consistent(self) -> Self:
-        terms = len(self.line.kept)
-        if len(self.covariance) != 4 * terms * (terms + 1):
-            raise ValueError(f"covariance does not have the size of {terms} terms")
-        if not np.isfinite(np.frombuffer(self.covariance, "<f8")).all():
-            raise ValueError("covariance is not finite")
-        # What the model says of itself must be what it does.
-        if {each.name for each in self.summary.features} != {
-            each.name for each in self.line.needed_features
-        }:
-            raise ValueError("summary.features are not the features of the line")
-        if find_name(self.summary.target, (each.name for each in self.line.features)):
-            raise ValueError("summary.target is also a feature")
-        told, used = self.summary.theta, readable_theta(self.line)
-        if told.weights.keys() != used.weights.keys() or not np.allclose(
-            [told.intercept, *(told.weights[name] for name in used.weights)],
-            [used.intercept, *used.weights.values()],
-            rtol=1e-6,
-        ):
-            raise ValueError("summary.theta is not the theta of the line")
-        return self
+from pricefit.model.linear import LinearModel
+from pricefit.model.predictor import Predictor
+from pricefit.model.summary import Effect, History, PlotData, Summary
+from pricefit.options.pricing import USUAL_LEVEL, EvaluationOptions
+from pricefit.progress import progress_bar
+from pricefit.sources import Source, as_frame_like, as_value, open_source
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Model:
-    """`cross` holds the centred cross-products of the line's terms."""
+    """`summary` is what the service answers for a model: its theta, metrics and warnings.
+
+    `cross` holds the centred cross-products of the line's terms.
+    """
 
     summary: Summary
-    line: Line
+    line: LinearModel
     history: History
-    portrait: Portrait
+    plots: PlotData
     cross: Floats
 
-    @classmethod
-    def unpack(
-        cls, summary: Summary, line: Line, history: History, portrait: Portrait, covariance: bytes
-    ) -> Self:
-        lower = np.tri(len(line.kept), dtype=bool)
-        cross = np.empty(lower.shape)
-        cross[lower] = cross.T[lower] = np.frombuffer(covariance, "<f8")
-        return cls(summary, line, history, portrait, cross)
+    def quote(
+        self,
+        features: Mapping[str, Any] | None = None,
+        /,
+        *,
+        interval_level: float = USUAL_LEVEL,
+        explain: bool = False,
+        **more: Any,
+    ) -> answers.Quote:
+        """One price, from the features that you know."""
+        level = EvaluationOptions.of(interval_level=interval_level).interval_level
+        record = {
+            str(name): as_value(value) for name, value in {**(features or {}), **more}.items()
+        }
+        inputs = self.parser.from_records([record])
+        return answers.Quote.model_validate(
+            answers.only(answers.quotes(self, inputs, level, explain))
+        )
+
+    def predict(self, table: Source, **options: Any) -> Any:
+        """A frame with each row's `prediction`, `lower`, `upper` and `note`.
+
+        It is a pandas frame with the same index for a pandas frame, and otherwise a polars one.
+        """
+        given = EvaluationOptions.of(**options)
+        with progress_bar():
+            typed = files.read_for(self, open_source(table, given))
+            level = given.interval_level
+            priced = [files.price_chunk(self, typed, chunk, level) for chunk in typed.chunks()]
+        return as_frame_like(table, priced)
+
+    def evaluate(self, table: Source, **options: Any) -> evaluation.Evaluation:
+        """The errors and interval coverage on a table whose prices are known."""
+        given = EvaluationOptions.of(**options)
+        return evaluation.evaluate(self, open_source(table, given), given.interval_level)
+
+    def save(self, path: str | Path) -> None:
+        """Write the document that `pricefit.load` and the service's /models/import read."""
+        Path(path).write_bytes(self.to_document().model_dump_json().encode())
+
+    def __repr__(self) -> str:
+        summary, validation = self.summary, self.summary.metrics.validation
+        error = f", median error {validation.mdape:.1%}" if validation and validation.mdape else ""
+        sizes = f"{counted(len(summary.features), 'feature')}, {counted(summary.rows, 'row')}"
+        warnings = f", {counted(len(summary.warnings), 'warning')}" * bool(summary.warnings)
+        return f"<pricefit.Model {summary.id}: {summary.target} from {sizes}{error}{warnings}>"
 
     @classmethod
     def from_document(cls, document: Document) -> Self:
-        """The document's model, under a new id."""
-        summary = document.summary.model_copy(update=new_identity())
-        return cls.unpack(
-            summary, document.line, document.history, document.portrait, document.covariance
-        )
+        cross = unpack_symmetric(document.covariance, len(document.line.kept))
+        return cls(document.summary, document.line, document.history, document.plots, cross)
+
+    @classmethod
+    def from_json(cls, text: bytes) -> Self:
+        """From a document that may have been damaged."""
+        model = cls.from_document(Document.parse(text))
+        try:
+            # The effects use every number in the model, so one that overflows shows now.
+            with np.errstate(over="raise", invalid="raise", divide="raise"):
+                effects(model.line, model.cross)
+        except ValueError, ArithmeticError:
+            raise invalid_document("Its numbers overflow") from None
+        return model
 
     def to_document(self) -> Document:
-        return Document(
-            format="pricefit-model",
+        return Document.model_construct(
             format_version=FORMAT_VERSION,
             summary=self.summary,
             line=self.line,
             history=self.history,
-            portrait=self.portrait,
-            covariance=self.packed_covariance(),
+            plots=self.plots,
+            covariance=pack_symmetric(self.cross),
         )
 
-    def __reduce__(self) -> tuple[type[Self], tuple[object, ...]]:
-        """Between processes, the data goes and the caches stay."""
-        return type(self), (self.summary, self.line, self.history, self.portrait, self.cross)
+    def with_summary(self, **changes: Any) -> Model:
+        summary = self.summary.model_copy(update=changes)
+        return Model(summary, self.line, self.history, self.plots, self.cross)
 
-    def packed_covariance(self) -> bytes:
-        return self.cross[np.tri(len(self.cross), dtype=bool)].astype("<f8", copy=False).tobytes()
+    def __reduce__(self) -> tuple[type[Self], tuple[object, ...]]:
+        """Pickles the data and not the caches."""
+        return type(self), (self.summary, self.line, self.history, self.plots, self.cross)
 
     @property
     def footprint(self) -> int:
@@ -122,7 +139,7 @@ class Model:
 
     @cached_property
     def effects(self) -> list[Effect]:
-        return self.portrait.effects or effects(self.line, self.cross)
+        return self.plots.effects or effects(self.line, self.cross)
 
     @cached_property
     def parser(self) -> InputParser:

@@ -8,7 +8,7 @@ from typing import Literal, Self
 from pydantic import AwareDatetime, Field, JsonValue, model_validator
 
 from pricefit.errors import Notice
-from pricefit.features.kinds import Frozen
+from pricefit.features.columns import Frozen
 
 
 class FeatureSummary(Frozen):
@@ -20,7 +20,7 @@ class FeatureSummary(Frozen):
 
 
 class Reason(StrEnum):
-    """How those reasons for dropping a column start, on which something else depends."""
+    """The first words of those reasons for dropping a column that other code acts on."""
 
     EXCLUDED = "in exclude="
     NOT_CHOSEN = "not in features="
@@ -81,7 +81,7 @@ class PriceBand(Frozen):
 
 
 class RatioStudy(Frozen):
-    """The assessors' measures of r = estimate/price, whose median is m."""
+    """The assessors' numeric of r = estimate/price, whose median is m."""
 
     median_ratio: float = Field(description="m. Usually asked to lie in 0.90–1.10.")
     cod: float = Field(description="100·mean|r − m|/m. Usually 5–15.")
@@ -189,7 +189,7 @@ class Bowl(Frozen):
     covariance: float
 
 
-class Portrait(Frozen):
+class PlotData(Frozen):
     points: Points
     bowl: Bowl | None = Field(description="For an unpenalised line with one term.")
     effects: list[Effect] | None = Field(description="Kept if interactions need rows to show them.")

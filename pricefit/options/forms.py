@@ -19,24 +19,39 @@ class FileOptions(ReadOptions):
         """Read options as a form gives them: as text, with lists repeated and blanks unset."""
         values: dict[str, Any] = {}
         for name, text in fields:
-            if name not in cls.model_fields:
-                near = get_close_matches(name, cls.model_fields, n=1)
-                hint = f"Did you mean '{near[0]}'?" if near else "The options are listed at /docs."
-                raise InvalidInputError("unknown_option", f"No option '{clip(name)}'. {hint}")
+            cls._require_option(name)
             if not text:
                 continue
             if takes_list(cls.model_fields[name].annotation):
                 values.setdefault(name, []).append(text)
             elif values.setdefault(name, text) != text:
                 raise conflict(f"{name} is given twice, with different values. Give it once.")
+        return cls.of(**values)
+
+    @classmethod
+    def of(cls, **options: Any) -> Self:
+        """Read options as Python gives them: None is unset, and one text is a list of one."""
+        values = {}
+        for name, value in options.items():
+            cls._require_option(name)
+            if value is not None:
+                listed = isinstance(value, str) and takes_list(cls.model_fields[name].annotation)
+                values[name] = [value] if listed else value
         try:
             return cls.model_validate(values)
         except ValidationError as error:
             first = error.errors()[0]
-            name = str(first["loc"][0])
-            shown = values[name] if isinstance(values[name], str) else ",".join(values[name])
+            value = values[name := str(first["loc"][0])]
+            shown = ",".join(map(str, value)) if isinstance(value, list) else value
             detail = f"{name}={clip(shown)}: {first['msg'].removeprefix('Value error, ')}."
             raise InvalidInputError("invalid_option", detail) from None
+
+    @classmethod
+    def _require_option(cls, name: str) -> None:
+        if name not in cls.model_fields:
+            near = get_close_matches(name, cls.model_fields, n=1)
+            hint = f"Did you mean '{near[0]}'?" if near else "The options are listed at /docs."
+            raise InvalidInputError("unknown_option", f"No option '{clip(name)}'. {hint}")
 
     @field_validator("columns", mode="before")
     @classmethod

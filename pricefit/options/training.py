@@ -1,6 +1,7 @@
 """The training options, defined once for every interface."""
 
 import re
+from collections.abc import Iterable
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
@@ -11,6 +12,11 @@ from pricefit.options.forms import FileOptions, conflict
 MAX_DEGREE = 10
 USUAL_ITERATIONS = 100_000
 ITERATION_LIMIT = 1_000_000
+# These describe the line. The automatic search chooses those that are not given.
+LINE_OPTIONS = frozenset(
+    {"solver", "learning_rate", "max_iterations", "tolerance", "standardize", "init"}
+    | {"fit_intercept", "degree", "penalty", "alpha", "l1_ratio", "loss", "log_target"}
+)
 Weight = Annotated[float, Field(ge=-1e100, le=1e100)]
 
 
@@ -109,7 +115,11 @@ class TrainOptions(FileOptions):
     @field_validator("init", mode="before")
     @classmethod
     def _read_init(cls, init: Any) -> Any:
-        text = ",".join(map(str, init)) if isinstance(init, list) else init
+        text = (
+            ",".join(map(str, init))
+            if isinstance(init, Iterable) and not isinstance(init, str)
+            else str(init)
+        )
         if text in ("zeros", "random"):
             return text
         try:
@@ -146,15 +156,13 @@ class TrainOptions(FileOptions):
             raise conflict("auto chooses the terms, so init cannot give their weights. Drop one.")
         return self
 
-    def changed(self, **options: Any) -> Self:
-        return self.model_copy(update=options)
+    @property
+    def given(self) -> set[str]:
+        """The options that the caller set, even to their defaults."""
+        return self.model_fields_set
 
     @property
     def lasso_share(self) -> float:
         if self.penalty == "elastic_net":
             return 0.5 if self.l1_ratio is None else self.l1_ratio
         return float(self.penalty == "lasso")
-
-    @property
-    def penalised(self) -> bool:
-        return self.penalty != "none" and self.alpha != 0

@@ -1,21 +1,26 @@
 """How a file would be read for training, without fitting anything."""
 
+from collections.abc import Callable
 from typing import Literal
 
 import numpy as np
 from pydantic import BaseModel, Field
 
 from pricefit.core.arrays import Floats
-from pricefit.core.fitting import Method, pose
+from pricefit.core.fitting import pose
 from pricefit.errors import InvalidInputError, Notice
-from pricefit.features.kinds import iso_date
+from pricefit.features.columns import iso_date
 from pricefit.model.summary import Dropped
 from pricefit.options.training import TrainOptions
 from pricefit.parallel import in_parallel
-from pricefit.tables import Column, Format, Layout, Part, RawTable, Table
-from pricefit.training.cautions import data_cautions, reading_notices
-from pricefit.training.preparation import prepare, unused
-from pricefit.training.selection import select
+from pricefit.tables import Chunk, Column, Format, Layout, RawTable, Table
+from pricefit.training.config import FitConfig
+from pricefit.training.data.loading import load_dataset
+from pricefit.training.data.plain import plain_design
+from pricefit.training.data.selection import select
+from pricefit.training.diagnostics import diagnose
+from pricefit.training.fit.regression import Regression
+from pricefit.training.report import redundant
 
 EXAMPLES = 5
 
@@ -44,22 +49,25 @@ class Inspection(BaseModel):
     obstacle: Notice | None = Field(description="Why training with these options would be refused.")
 
 
-def inspect(sheet: RawTable, options: TrainOptions) -> Inspection:
-    selection = select(sheet, options)
+def inspect(raw: RawTable, options: TrainOptions) -> Inspection:
+    selection = select(raw, options)
     dropped, obstacle = selection.dropped, None
+    config = FitConfig.of(options)
     try:
-        prepared = prepare(selection, options)
+        dataset = load_dataset(selection, options)
+        design, unusable, sample = plain_design(dataset, config)
     except InvalidInputError as error:
-        obstacle, warnings = Notice(error.code, error.detail), list(reading_notices(selection))
+        obstacle, warnings = Notice(error.code, error.detail), selection.notices
     else:
-        method = Method(intercept=options.fit_intercept)
-        kept = pose(prepared.folds.whole, method, penalised=options.penalised).kept
-        redundant = unused(prepared.regression.design, prepared.folds.whole, kept)
-        dropped, warnings = dropped + prepared.learned.dropped + redundant, data_cautions(prepared)
+        plain = Regression(dataset.recoded(design), design, config.log_target)
+        moments = plain.folds().whole
+        kept = pose(moments, config.method, penalised=config.penalised).kept
+        dropped = dropped + unusable + redundant(design, moments, kept)
+        warnings = diagnose(plain, moments, sample, None, config)
     dropped = [column for column in dropped if column.name not in selection.free_text]
     unwanted = {column.name for column in dropped}
     return Inspection(
-        layout=sheet.layout,
+        layout=raw.layout,
         rows=selection.table.rows,
         target=selection.target,
         features=[name for name in selection.candidates if name not in unwanted],
@@ -71,12 +79,12 @@ def inspect(sheet: RawTable, options: TrainOptions) -> Inspection:
 
 
 def _reports(table: Table) -> list[ColumnReport]:
-    measures = [name for name, column in table.columns.items() if column.format.type != "category"]
+    numeric = [name for name, column in table.columns.items() if column.format.type != "category"]
 
-    def glance(part: Part) -> dict[str, tuple[Floats, Floats]]:
-        """Each measure's first values; and its least, its greatest and its share of the sum."""
-        chunk, found = part.load(), {}
-        for name in measures:
+    def describe(read: Callable[[], Chunk]) -> dict[str, tuple[Floats, Floats]]:
+        """Each column's first values; and its least, its greatest and its share of the sum."""
+        chunk, found = read(), {}
+        for name in numeric:
             column = table.columns[name]
             values, filled = chunk.values[name], table.filled(column)
             if len(values := values if filled == table.rows else values[~np.isnan(values)]):
@@ -84,14 +92,14 @@ def _reports(table: Table) -> list[ColumnReport]:
                 found[name] = values[:EXAMPLES].copy(), np.array(figures)
         return found
 
-    glances = list(in_parallel(glance, table.parts))
+    described = list(in_parallel(describe, table.readers))
     return [
-        _report(column, [each[name] for each in glances if name in each])
+        _report(column, [each[name] for each in described if name in each])
         for name, column in table.columns.items()
     ]
 
 
-def _report(column: Column, glances: list[tuple[Floats, Floats]]) -> ColumnReport:
+def _report(column: Column, described: list[tuple[Floats, Floats]]) -> ColumnReport:
     report = ColumnReport(
         name=column.name,
         type=column.format.type,
@@ -101,11 +109,11 @@ def _report(column: Column, glances: list[tuple[Floats, Floats]]) -> ColumnRepor
         examples=list(column.labels[:EXAMPLES]),
         levels=len(column.labels) if column.format.type == "category" else None,
     )
-    if glances:
+    if described:
         is_date = column.format.type == "date"
         show = iso_date if is_date else float
-        lowest, highest, shares = np.array([figures for _, figures in glances]).T
-        report.examples = [show(value) for value in glances[0][0]]
+        lowest, highest, shares = np.array([figures for _, figures in described]).T
+        report.examples = [show(value) for value in described[0][0]]
         report.min, report.max = show(lowest.min()), show(highest.max())
         report.mean = None if is_date else float(shares.sum())
     return report

@@ -46,7 +46,6 @@ def test_it_finds_the_parts_that_are_there_and_says_so(model):
     report = model["auto"]
     parts = {"log_target", "curves", "location", "season", "words", "interactions"}
     assert parts <= set(report["chosen"])
-    assert model["options"]["log_target"]
     assert model["solver"]["converged"]
     assert model["solver"]["iterations"] > 1
     assert report["validation"]["mdape"] == model["metrics"]["validation"]["mdape"] < 0.045
@@ -104,9 +103,9 @@ def test_export_and_import(api, model):
     document = api.read(model, "export")
     copy = api.post("/models/import", json=document).json()
     assert api.ask_many(copy, [ASKED, {"age": 3}]) == api.ask_many(model, [ASKED, {"age": 3}])
-    grid = document["line"]["shapes"]["grids"][0]
+    grid = document["line"]["terms"][-1]["grids"][0]
     for damage in ({"cells": [10**9]}, {"times": "none"}, {"axes": [{"feature": "size"}]}):
-        document["line"]["shapes"]["grids"][0] = grid | damage
+        document["line"]["terms"][-1]["grids"][0] = grid | damage
         assert problem(api.post("/models/import", json=document))["code"] == "invalid_document"
 
 
@@ -123,7 +122,7 @@ def test_a_mistyped_price_does_not_bend_the_fit(api):
         price=pl.col("price") * pl.when(pl.int_range(300) == 9).then(1000).otherwise(1)
     )
     model = api.train(table, auto=True)
-    assert model["options"]["loss"] == "huber"
+    assert "huber" in model["auto"]["chosen"]
     asked = {"size": 2000, "rooms": 3, "age": 10, "city": "Austin"}
     assert api.ask(model, **asked)["prediction"] == approx(396_000, rel=0.02)
 
@@ -131,7 +130,7 @@ def test_a_mistyped_price_does_not_bend_the_fit(api):
 def test_a_few_zero_prices_do_not_rule_out_the_log(api):
     table = SALES.head(800).with_columns(price=pl.col("price") * (pl.int_range(800) % 100 > 0))
     model = api.train(table, auto=True)
-    assert model["options"]["log_target"]
+    assert "log_target" in model["auto"]["chosen"]
     assert model["metrics"]["validation"]["mdape"] < 0.08
 
 
@@ -163,7 +162,7 @@ def test_more_columns_than_rows(api):
     random = np.random.default_rng(0)
     table = {f"x{at}": random.normal(size=30) for at in range(50)}
     model = api.train(table | {"price": 100 + 10 * table["x0"]}, auto=True)
-    assert model["options"]["penalty"] == "ridge"
+    assert "shrinkage" in model["auto"]["chosen"]
 
 
 def test_only_categories(api):

@@ -6,12 +6,13 @@ from io import BytesIO, StringIO
 
 import polars as pl
 import pytest
+from app.service.files import evaluate, price_file
 from polars.testing import assert_frame_equal
 from pytest import approx
 
-from app.service.files import evaluate, price_file
 from app.store.registry import Choice
-from pricefit.model.model import Document, Model
+from pricefit.model.document import Document
+from pricefit.model.model import Model
 from tests.samples import houses
 from tests.servers import problem, warnings
 from tests.tables.reading import in_parts, sheet_of

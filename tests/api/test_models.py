@@ -31,7 +31,7 @@ def test_a_store_from_empty_through_a_restart(tmp_path):
 
     with closing(sqlite3.connect(tmp_path / "models_store/models.db")) as database:
         query = "select json_extract(summary, '$.theta.intercept'), format_version from models"
-        assert database.execute(query).fetchone() == (approx(first["theta"]["intercept"]), 1)
+        assert database.execute(query).fetchone() == (approx(first["theta"]["intercept"]), 2)
 
     with Server(tmp_path, "--example") as server:
         api = server.api
@@ -86,7 +86,7 @@ def test_an_imported_model_answers_exactly_as_the_original(api, options):
         (["line", "theta"], [1.0]),
         (["line", "theta", 1], 5.0),
         (["line", "theta", 1], None),
-        (["line", "degree"], 10**6),
+        (["line", "terms", 0, "degree"], 10**6),
         (["line", "rows"], 0),
         (["line", "rss"], -1),
         (["line", "features"], []),
@@ -98,8 +98,8 @@ def test_an_imported_model_answers_exactly_as_the_original(api, options):
         (["summary", "target"], "city"),
         (["line", "log_target"], True),
         (["line", "term_means", 0], 1e308),
-        (["portrait", "points"], {"price": [], "estimate": [], "value": None}),
-        (["portrait", "points", "estimate"], [1.0]),
+        (["plots", "points"], {"price": [], "estimate": [], "value": None}),
+        (["plots", "points", "estimate"], [1.0]),
         (["history"], "x" * 100_000),
     ],
     ids=lambda value: str(value)[:30],

@@ -6,6 +6,7 @@ from contextlib import closing
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
+from pricefit.lru import SizedCache
 
 from app.service.service import Service
 from app.settings import Settings
@@ -13,7 +14,6 @@ from app.store.database import open_database
 from app.store.jobs import JobStore
 from app.store.schema import metadata
 from pricefit.errors import ConflictError, InvalidInputError, NotFoundError
-from pricefit.lru import SizedCache
 from tests.samples import houses, train_here
 
 HOUSES = houses(60)

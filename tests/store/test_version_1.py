@@ -16,9 +16,10 @@ def test_the_first_version_s_store_and_export_still_answer_the_same(tmp_path):
     then = json.loads(gzip.decompress((FIXTURE / "answers.json.gz").read_bytes()))
     with Server(tmp_path) as server:
         for path, answer in then.items():
-            assert_holds(server.api.get(path).json(), answer, rel=1e-9)
-        copy = server.api.post("/models/import", json=then["/models/plain/export"]).json()
-        asked = server.api.ask(copy, size=2000)
-        assert_holds(
-            asked["interval"], then["/models/plain/predict?size=2000"]["interval"], rel=1e-9
-        )
+            if not path.endswith("/export"):
+                assert_holds(server.api.get(path).json(), answer, rel=1e-9)
+        # An export is now written in the current format; the old one and the new both import.
+        for document in then["/models/plain/export"], server.api.get("/models/plain/export").json():
+            copy = server.api.post("/models/import", json=document).json()
+            expected = then["/models/plain/predict?size=2000"]["interval"]
+            assert_holds(server.api.ask(copy, size=2000)["interval"], expected, rel=1e-9)

@@ -8,8 +8,8 @@ from pytest import approx
 
 from app.service.predictions import predict_many, predict_one
 from app.store.registry import Choice
-from pricefit.training import gathering
-from pricefit.training.auto import trials
+from pricefit.training.auto import search
+from pricefit.training.data import loading
 from tests.samples import houses, scores_of, train_here
 
 seeds = st.integers(0, 10**6)
@@ -81,11 +81,11 @@ def test_one_prediction_equals_its_row_in_a_batch_and_contributions_add_up(seed,
 @pytest.mark.parametrize(
     "options", [{}, {"time_column": "age"}, {"drop_duplicates": True}], ids=str
 )
-def test_the_size_of_blocks_changes_nothing(monkeypatch, options):
+def test_the_size_of_batches_changes_nothing(monkeypatch, options):
     table = pl.concat([houses(), houses(20)])
     table = pl.concat([table, table.head(9)])
     whole = train_here(table, where=["size>700"], **options).summary
-    monkeypatch.setattr(gathering, "MOST_BLOCK_ROWS", 7)
+    monkeypatch.setattr(loading, "MOST_BATCH_ROWS", 7)
     pieces = train_here(table, where=["size>700"], **options).summary
     assert pieces.theta.weights == approx(whole.theta.weights, rel=1e-10)
     assert scores_of(pieces.metrics.validation) == approx(
@@ -96,7 +96,7 @@ def test_the_size_of_blocks_changes_nothing(monkeypatch, options):
 
 def test_where_the_search_sees_a_sample_the_final_fit_sees_every_row(monkeypatch):
     table = houses(4000).with_columns(price=pl.col("price") * (1 + (pl.col("age") / 40 - 1) ** 2))
-    monkeypatch.setattr(trials, "SEARCH_ROWS", 1500)
+    monkeypatch.setattr(search, "SEARCH_ROWS", 1500)
     model = train_here(table, auto=True)
     assert "curves" in model.summary.auto.chosen
     assert model.line.rows == model.summary.rows == 4000

@@ -5,7 +5,7 @@ import pytest
 from pytest import approx
 
 from pricefit.tables import sheet
-from pricefit.training import sales
+from pricefit.training.data import dataset
 from tests.samples import houses, scores_of, train_here
 
 TABLE = pl.concat([houses(600), houses(600).head(7)]).with_row_index("id")
@@ -51,7 +51,7 @@ def test_the_model_is_the_same(stream, options):
 
 def test_duplicates_are_estimated_and_samples_stay_small(stream, monkeypatch):
     stream()
-    monkeypatch.setattr(sales, "CENSUS_ROWS", 1500)
+    monkeypatch.setattr(dataset, "HASHED_ROWS", 1500)
     monkeypatch.setattr(sheet, "PART_BYTES", 200_000)
     summary = train_here(pl.concat([houses(100)] * 300)).summary
     assert summary.warnings[0].message.startswith("About 29,")

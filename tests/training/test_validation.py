@@ -14,9 +14,9 @@ from sklearn.preprocessing import StandardScaler
 from pricefit.core.fitting import Method, fit
 from pricefit.core.moments import Moments
 from pricefit.options.training import TrainOptions
-from pricefit.training.preparation import prepare
-from pricefit.training.selection import select
-from pricefit.training.validation import Folds, tune_alpha
+from pricefit.training.data.loading import load_dataset
+from pricefit.training.data.selection import select
+from pricefit.training.fit.folds import Folds, tune_alpha
 from tests.samples import design_of, houses, scores_of, sheet_of, train_here
 
 HOUSES = houses()
@@ -25,9 +25,7 @@ HOUSES = houses()
 def groups_of(table, **options):
     """The group of each row of the table."""
     options = TrainOptions(**options)
-    rows = prepare(select(sheet_of(table, options), options), options).regression.sales.sample(
-        len(table)
-    )
+    rows = load_dataset(select(sheet_of(table, options), options), options).sample(len(table))
     return rows.groups[np.argsort(rows.row_numbers)]
 
 

@@ -16,7 +16,7 @@ LINE_POINTS = 60
 
 
 def plots(model: Model) -> list[Plot]:
-    line = [_fitted_line(model, value)] if (value := model.portrait.points.value) else []
+    line = [_fitted_line(model, value)] if (value := model.plots.points.value) else []
     return [*line, *side_by_side([model]), _residuals(model)]
 
 
@@ -24,14 +24,14 @@ def side_by_side(models: Sequence[Model]) -> list[Plot]:
     """Estimates against prices; on one scale, if the models are of one target."""
 
     def reach(target: str) -> list[float]:
-        alike = (each.portrait.points for each in models if each.summary.target == target)
+        alike = (each.plots.points for each in models if each.summary.target == target)
         return [amount for points in alike for amount in points.price + points.estimate]
 
     return [_against_actual(model, reach(model.summary.target)) for model in models]
 
 
 def _against_actual(model: Model, reach: list[float]) -> Plot:
-    points, rows = model.portrait.points, model.summary.rows
+    points, rows = model.plots.points, model.summary.rows
     shown = counted(rows, "row")
     if len(points.price) < rows:
         shown = f"a sample of {len(points.price)} of the {shown}"
@@ -47,7 +47,7 @@ def _against_actual(model: Model, reach: list[float]) -> Plot:
 
 
 def _fitted_line(model: Model, values: list[float]) -> Plot:
-    name, prices = model.summary.features[0].name, model.portrait.points.price
+    name, prices = model.summary.features[0].name, model.plots.points.price
     grid = np.linspace(min(values), max(values), LINE_POINTS).tolist()
     answers = predict_many(Choice(model, ()), [{name: x} for x in grid], USUAL_LEVEL, explain=False)
     served = [
@@ -73,7 +73,7 @@ def _fitted_line(model: Model, values: list[float]) -> Plot:
 
 @np.errstate(all="ignore")
 def _residuals(model: Model) -> Plot:
-    points = model.portrait.points
+    points = model.plots.points
     prices, estimates = np.array(points.price), np.array(points.estimate)
     relative = bool((prices > 0).all())
     errors = 100 * (estimates / prices - 1) if relative else estimates - prices

@@ -15,7 +15,7 @@ MOST_STEP_DOTS = 30
 
 
 def plots(model: Model) -> list[Plot]:
-    history, bowl, found = model.history, model.portrait.bowl, []
+    history, bowl, found = model.history, model.plots.bowl, []
     descended = model.summary.solver.name == "gradient_descent"
     if descended and len(history.cost) > 1:
         found.append(_cost_curve(history))

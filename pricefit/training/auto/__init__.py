@@ -1,1 +1,1 @@
-"""auto=true: a richer linear model, each part of which has to earn its place."""
+"""The automatic search: a richer linear model, of the parts that validation confirms."""

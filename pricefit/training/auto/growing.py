@@ -3,7 +3,6 @@
 from collections import defaultdict
 from dataclasses import dataclass, replace
 from itertools import combinations
-from typing import get_args
 
 import numpy as np
 
@@ -11,19 +10,23 @@ from pricefit.core.arrays import Floats
 from pricefit.core.moments import Moments
 from pricefit.core.ridge import nested_errors, solve_ridge
 from pricefit.features.design import Design
-from pricefit.features.shapes import Curve, Grid, LevelAxis, Part, Shapes
-from pricefit.options.training import TrainOptions
-from pricefit.training.auto.smooth import knots_of, ordered_values, score_of
-from pricefit.training.auto.strengths import Strengths
-from pricefit.training.auto.survey import Survey
+from pricefit.features.scores import Score, sorted_values
+from pricefit.features.terms import AnyKind
+from pricefit.features.terms.base import PARTS, Part
+from pricefit.features.terms.blanks import Blanks
+from pricefit.features.terms.curves import Curves
+from pricefit.features.terms.grids import Grid, LevelAxis
+from pricefit.features.terms.powers import Powers
+from pricefit.features.terms.products import Products
+from pricefit.features.terms.slopes import Slopes
+from pricefit.training.auto.candidates import GridFinder
+from pricefit.training.auto.penalties import GroupPenalties
+from pricefit.training.auto.screening import screen_interactions
 from pricefit.training.auto.vocabulary import choose_categories, tally
-from pricefit.training.blocks import Block
-from pricefit.training.gathering import Gathered, recoder
-from pricefit.training.passes import moments_by_group
-from pricefit.training.regression import Regression
-from pricefit.training.validation import Folds
+from pricefit.training.data.dataset import Dataset
+from pricefit.training.fit.folds import Folds
+from pricefit.training.fit.regression import Regression
 
-PARTS: tuple[Part, ...] = get_args(Part)
 MOST_CURVES = 40
 FINE_CURVES = 3
 STRONG_PRODUCTS = 10
@@ -42,89 +45,80 @@ class Budget:
 
 
 class Grower:
-    """Builds designs for one `block` of the sales, with the measures of their `plain` design."""
+    """Builds designs for a dataset of one batch, with the numeric features of its plain design.
 
-    def __init__(
-        self, gathered: Gathered, block: Block, plain: Design, options: TrainOptions
-    ) -> None:
-        self._gathered, self._plain, self._options = gathered, plain, options
-        self._rows = block.rows
-        columns = zip(gathered.categories, self._rows.codes, strict=True)
+    A `degree` asks for that polynomial in place of curves.
+    """
+
+    def __init__(self, dataset: Dataset, plain: Design, degree: int | None, fewest: int) -> None:
+        self._schema, self._rows = dataset.schema, dataset.batches[0].rows
+        self._numeric, self._degree, self._min_level_rows = plain.numeric, degree, fewest
+        columns = zip(self._schema.categories, self._rows.codes, strict=True)
         self._tallies = [tally(column, codes) for column, codes in columns]
-        measures = zip(plain.measures, recoder(gathered, plain)(self._rows).measures, strict=True)
-        self._ordered = {measure.name: ordered_values(values) for measure, values in measures}
+        values = zip(plain.numeric, self._schema.recoder(plain)(self._rows).numeric, strict=True)
+        self._ordered = {feature.name: sorted_values(each) for feature, each in values}
         scores = (
-            score_of(each.name, self._ordered[each.name], may_warp=each.type == "number")
-            for each in plain.measures
+            Score.learn(each.name, self._ordered[each.name], may_warp=each.type == "number")
+            for each in plain.numeric
         )
-        self._scores = tuple(score for score in scores if score)
-        # Someone who sets a degree wants that polynomial, not curves.
-        self._degree = options.degree if "degree" in options.model_fields_set else 0
+        self._scores = [score for score in scores if score]
 
     def rough(self, most_levels: int) -> Design:
         """Main effects only: quick to fit, and good enough to rank the features by."""
         names = [score.feature for score in self._scores]
         curved = names if len(names) <= 2 * MOST_CURVES else []
-        design, survey = self._start(most_levels, dict.fromkeys(curved, 4), [])
-        return _grown(design, [grid for grid in survey.level_grids() if grid.part == "line"])
+        finder = self._dense_design(most_levels, dict.fromkeys(curved, 4), [])
+        return finder.with_grids([grid for grid in finder.levels() if grid.part == "line"])
 
     def rich(
-        self, rough: Regression, folds: Folds, strengths: Strengths, budget: Budget
-    ) -> tuple[Regression, Folds]:
+        self, rough: Regression, moments: Moments, penalties: GroupPenalties, budget: Budget
+    ) -> tuple[Design, Folds]:
         """Every part that looks promising. `rough` has the prices to learn from."""
-        measures, _ = _by_influence(
-            rough.design, folds.whole, strengths.of(rough.design, folds.whole)
-        )
+        theta, _ = solve_ridge(moments, penalties.of(rough.design, moments))
+        numeric, _ = _by_influence(rough.design, [], moments, theta)
         pieces = int(np.clip(np.sqrt(len(self._rows)) / 3, 4, 64))
         curves = {
             name: pieces if rank < FINE_CURVES else min(pieces, 16)
-            for rank, name in enumerate(measures[:MOST_CURVES])
+            for rank, name in enumerate(numeric[:MOST_CURVES])
         }
-        products = list(combinations(measures[:STRONG_PRODUCTS], 2))
-        design, survey = self._start(budget.names, curves, products)
-        design = _grown(
-            design, survey.level_grids() + survey.seasons() + survey.locations(budget.places)
-        )
+        products = list(combinations(numeric[:STRONG_PRODUCTS], 2))
+        finder = self._dense_design(budget.names, curves, products)
+        grids = finder.levels() + finder.seasons() + finder.locations(budget.places)
+        design = finder.with_grids(grids)
 
-        rows = recoder(self._gathered, design)(self._rows)
-        regression = replace(rough, sales=rough.sales.recode(lambda _: rows), design=design)
-        folds = replace(folds, moments=moments_by_group(regression))
-        per_term = strengths.learn(design, folds.whole, rounds=1)
-        theta, _ = solve_ridge(folds.whole, per_term)
-        (errors,) = regression.sales.summaries(
-            lambda block: regression.target(block) - regression.matrix(block).times(theta[1:])
-        )
-        measures, axes = _by_influence(design, folds.whole, per_term, theta)
+        dataset = rough.dataset.map(lambda batch: replace(batch, rows=finder.rows))
+        regression = replace(rough, dataset=dataset, design=design)
+        folds = regression.folds()
+        theta, _ = solve_ridge(folds.whole, penalties.learn(design, folds.whole, rounds=1))
+        errors = regression.errors(dataset.batches[0], theta)
         errors = errors.clip(*np.quantile(errors, [0.01, 0.99]))
-        if interactions := survey.interactions(measures, axes, errors, budget.interactions):
-            regression = replace(regression, design=_grown(design, interactions))
-            folds = replace(folds, moments=moments_by_group(regression))
-        return regression, folds
+        numeric, axes = _by_influence(design, grids, folds.whole, theta)
+        if interactions := screen_interactions(finder, numeric, axes, errors, budget.interactions):
+            design = finder.with_grids(grids + interactions)
+            folds = replace(regression, design=design).folds()
+        return design, folds
 
-    def _start(
+    def _dense_design(
         self, most_names: int, pieces: dict[str, int], products: list[tuple[str, str]]
-    ) -> tuple[Design, Survey]:
-        """A design with no grids yet, and a survey of the rows for them."""
-        categories = choose_categories(self._tallies, most_names, self._options.min_level_rows or 1)
-        knots = {name: knots_of(self._ordered[name], n, tails=n > 4) for name, n in pieces.items()}
-        curves = [Curve(feature=name, knots=at) for name, at in knots.items() if len(at) > 2]
-        shapes = Shapes(
-            scores=self._scores,
-            straight=not self._degree,
-            curves=() if self._degree else tuple(curves),
-            products=tuple(products),
+    ) -> GridFinder:
+        categories = choose_categories(self._tallies, most_names, self._min_level_rows)
+        kinds: list[AnyKind] = (
+            [Powers(degree=self._degree), Blanks()]
+            if self._degree
+            else [Blanks(), Slopes(), Curves.learn(self._ordered, pieces)]
         )
-        design = Design([*self._plain.measures, *categories], self._degree, shapes)
-        return design, Survey(design, recoder(self._gathered, design)(self._rows))
+        kinds.append(Products(pairs=tuple(products)))
+        design = Design([*self._numeric, *categories], kinds, self._scores)
+        return GridFinder(design, self._schema.recoder(design)(self._rows), self._ordered)
 
 
-def confirmed_parts(design: Design, folds: Folds, strengths: Floats) -> set[Part]:
+def confirmed_parts(design: Design, folds: Folds, penalties: Floats) -> set[Part]:
     """The parts that lower the held-out error, each when added to those before it."""
     stages = np.array([PARTS.index(term.part) for term in design.terms])
     splits = folds.splits(folds.groups)
     errors = np.sum(
         [
-            nested_errors(folds.merged(seen), folds.moments[held], strengths, stages)
+            nested_errors(folds.merged(seen), folds.moments[held], penalties, stages)
             for held, seen in splits.items()
         ],
         axis=0,
@@ -133,24 +127,18 @@ def confirmed_parts(design: Design, folds: Folds, strengths: Floats) -> set[Part
     return {"line", *(PARTS[at + 1] for at in np.flatnonzero(-np.diff(errors) > needed))}
 
 
-def _grown(design: Design, grids: list[Grid]) -> Design:
-    assert design.shapes
-    return Design(design.features, design.degree, design.shapes.plus(grids))
-
-
 def _by_influence(
-    design: Design, moments: Moments, strengths: Floats, theta: Floats | None = None
+    design: Design, grids: list[Grid], moments: Moments, theta: Floats
 ) -> tuple[list[str], list[LevelAxis]]:
-    """The measures that have scores, and the axes of levels, by how much they move the price."""
-    assert design.shapes
-    weights = (solve_ridge(moments, strengths)[0] if theta is None else theta)[1:]
+    """The features that have scores, and the grids' level axes, by how much they move the price."""
+    weights = theta[1:]
     owned: dict[str | LevelAxis, list[int]] = defaultdict(list)
     for at, term in enumerate(design.terms):
-        if isinstance(term.group, int):
-            axis = design.shapes.grids[term.group].axes[0]
+        if grids and isinstance(term.group, int):
+            axis = grids[term.group].axes[0]
             if isinstance(axis, LevelAxis) and axis.of != "words":
                 owned[axis].append(at)
-        elif term.part != "products" and term.sources[0] in design.scores.position:
+        elif term.part != "products" and term.sources[0] in design.scaler.position:
             owned[term.sources[0]].append(at)
 
     def variance(owner: str | LevelAxis) -> float:

@@ -1,42 +1,187 @@
 """Choose between the plain line and richer models, by their errors on held-out rows."""
 
-from dataclasses import dataclass
+from dataclasses import replace
 
-from pricefit.features.shapes import Part
-from pricefit.options.training import TrainOptions
-from pricefit.training.auto.trials import CLEARLY, Trials, better
-from pricefit.training.gathering import USUAL_FOLDS
-from pricefit.training.preparation import Prepared
-from pricefit.training.solving import Solution, solve
+import numpy as np
+
+from pricefit.core.arrays import Floats
+from pricefit.core.fitting import Method, fit
+from pricefit.features.design import Design
+from pricefit.features.terms.base import PARTS, Part
+from pricefit.model.summary import AutoReport, Errors
+from pricefit.progress import reach
+from pricefit.training.auto.growing import Budget, Grower, confirmed_parts
+from pricefit.training.auto.penalties import GroupPenalties
+from pricefit.training.config import FitConfig, Search
+from pricefit.training.data.dataset import Dataset
+from pricefit.training.fit.folds import Folds
+from pricefit.training.fit.huber import Huber, robust_theta, winsorise
+from pricefit.training.fit.regression import Regression
+from pricefit.training.fit.solve import FittedLine, solve
 
 FEWEST_ROWS = 20
+SEARCH_ROWS = 60_000
+ROUGH_LEVELS = 300
+BUDGET = Budget(names=1900, places=1100, interactions=700)
+# For solvers and penalties that are too slow on thousands of terms.
+SMALL_BUDGET = Budget(names=200, places=120, interactions=80)
+# Prices are judged by their median error, which a threshold below the usual one serves better.
+HUBER = Huber(threshold=0.8, precision=0.03)
+TOLERANCE = 1e-6
+# A few zero prices are outliers like any other, and need not rule out the log.
+ZERO_SHARE = 0.05
+# A more complex model must win by this many standard errors.
+CLEARLY = 1.5
 
 
-@dataclass(frozen=True)
-class Found:
-    """The chosen model, the plain line beside it, and the parts that were tried."""
+def search(
+    dataset: Dataset, plain: Regression, folds: Folds, config: FitConfig, free: Search
+) -> tuple[FittedLine, AutoReport]:
+    crowded = free.penalty and len(plain.design.terms) + 1 > 0.8 * len(dataset)
+    usual = config.changed(validate=True, tune_alpha=config.tune_alpha or crowded)
+    baseline = solve(plain, folds, usual)
+    if len(dataset) < FEWEST_ROWS or not baseline.residuals.held_out or not folds.whole.sd[-1]:
+        return baseline, _report(baseline, baseline, set())
 
-    best: Solution
-    plain: Solution
-    tried: set[Part]
-
-
-def search(prepared: Prepared, options: TrainOptions) -> Found:
-    sales, design = prepared.gathered.sales, prepared.regression.design
-    crowded = len(design.terms) + 1 > 0.8 * len(sales) and "penalty" not in options.model_fields_set
-    usual = options.changed(
-        folds=options.folds or USUAL_FOLDS, penalty="ridge" if crowded else options.penalty
-    )
-    plain = solve(prepared.regression, prepared.folds, usual)
-    if len(sales) < FEWEST_ROWS or not plain.residuals.held_out or not plain.moments.sd[-1]:
-        return Found(plain, plain, set())
-
-    trials = Trials(prepared, options, usual)
-    best = first = trials.run(design)
-    for log_target in trials.transforms:
-        for loss in trials.losses:
-            if (log_target, loss) != (usual.log_target, usual.loss):
-                best = better(best, trials.run(design, log_target=log_target, loss=loss), CLEARLY)
-    rich, tried = trials.rich()
+    trials = Trials(dataset, plain.design, usual, free)
+    lines = trials.plain_lines()
+    best = lines[0]
+    for line in lines[1:]:
+        best = better(best, line, CLEARLY)
+    rich, tried = trials.rich_line()
     best = better(best, rich, CLEARLY)
-    return Found(plain if best is first else trials.finish(best), plain, tried)
+    best = baseline if best is lines[0] else trials.on_all_rows(best)
+    return best, _report(best, baseline, tried)
+
+
+class Trials:
+    """Fits on the rows that the search sees: a sample, if there are many."""
+
+    def __init__(self, dataset: Dataset, plain: Design, config: FitConfig, free: Search) -> None:
+        self._dataset, self._plain, self._config, self._free = dataset, plain, config, free
+        self._sample = Dataset(dataset.schema, [dataset.sample(SEARCH_ROWS).by_group()])
+        prices, lowest = self._sample.batches[0].prices, dataset.counts.lowest
+        self._floor = float(np.min(prices[prices > 0], initial=np.inf)) if lowest <= 0 else 0.0
+        may_log = free.transform and lowest >= 0 and np.mean(prices == 0) <= ZERO_SHARE
+        self._transforms = [False, True] if may_log else [config.log_target]
+
+    def plain_lines(self) -> list[FittedLine]:
+        """The plain design with each transform and loss, the one that was asked for first."""
+        lines = []
+        for log_target in self._transforms:
+            regression = self._regression(self._sample, self._plain, log_target)
+            folds = regression.folds()
+            configs = (self._config.changed(loss=loss) for loss in self._free.losses)
+            lines += [solve(regression, folds, config, HUBER) for config in configs]
+        return lines
+
+    def rich_line(self) -> tuple[FittedLine, set[Part]]:
+        """The line of the parts that validation confirms, and all the parts that were tried."""
+        degree = None if self._free.curves else self._config.degree
+        grower = Grower(self._sample, self._plain, degree, self._config.min_level_rows or 1)
+        reach("choosing the transform and loss", 0.25)
+        rough, folds, penalties = self._best_rough(grower.rough(ROUGH_LEVELS))
+        guide = winsorise(rough.regression, rough.fit.theta) if rough.robust else rough.regression
+        reach("trying curves, places and interactions", 0.4)
+        budget = BUDGET if self._free.group_penalties else SMALL_BUDGET
+        grown, folds = grower.rich(guide, folds.whole, penalties, budget)
+        per_term = penalties.learn(grown, folds.whole, rounds=2)
+
+        reach("validating each part", 0.6)
+        parts = confirmed_parts(grown, folds, per_term)
+        kept = np.array([term.part in parts for term in grown.terms])
+        design = grown
+        if not kept.all():
+            design, folds = grown.only(parts), folds.select(np.append(kept, True))
+        # Huber's rounds take the prices from the rows, so winsorised moments serve as they are.
+        reach("fitting the folds", 0.72)
+        regression = self._regression(self._sample, design, guide.log_target)
+        config = self._config_of(rough, design, per_term[kept])
+        return solve(regression, folds, config, HUBER), {term.part for term in grown.terms}
+
+    def on_all_rows(self, best: FittedLine) -> FittedLine:
+        """The chosen model on every row, by the solver that was asked for."""
+        reach("descending", 0.87)
+        design, penalties = best.regression.design, best.method.penalties
+        if len(self._sample) < len(self._dataset):
+            regression = self._regression(self._dataset, design, best.regression.log_target)
+            config = self._config_of(best, design, penalties)
+            best = solve(regression, regression.folds(), config, HUBER)
+        if penalties is None or self._config.method.normal_equation:
+            return best
+        method = replace(self._config.method, alpha=best.method.alpha, penalties=penalties)
+        descended = fit(best.moments, replace(method, tolerance=TOLERANCE))
+        return replace(best, method=method, fit=descended)
+
+    def _best_rough(self, design: Design) -> tuple[FittedLine, Folds, GroupPenalties]:
+        """Settle the loss and the transform. The log is preferred: it keeps prices positive."""
+        found = []
+        for log_target in reversed(self._transforms):
+            regression = self._regression(self._sample, design, log_target)
+            folds = winsorised = regression.folds()
+            penalties = GroupPenalties()
+            if "huber" in self._free.losses:
+                usual = penalties.of(design, folds.whole)
+                method = Method(alpha=1 / folds.whole.count, penalties=usual)
+                pilot = robust_theta(regression, folds, method, HUBER)
+                winsorised = winsorise(regression, pilot).folds()
+            direct = self._direct(penalties.learn(design, winsorised.whole, rounds=3))
+            for loss in self._free.losses:
+                line = solve(regression, folds, direct.changed(loss=loss), HUBER)
+                found.append((line, winsorised if line.robust else folds, penalties))
+        best = found[0]
+        for other in found[1:]:
+            same_transform = other[0].regression.log_target == best[0].regression.log_target
+            if better(best[0], other[0], 0 if same_transform else CLEARLY) is other[0]:
+                best = other
+        return best
+
+    def _config_of(self, like: FittedLine, design: Design, penalties: Floats | None) -> FitConfig:
+        """How to fit the design with the loss of `like`."""
+        config = self._config
+        if design is not self._plain and self._free.group_penalties:
+            config = self._direct(penalties)
+        elif design is not self._plain:
+            config = config.changed(tune_alpha=config.tune_alpha or self._free.penalty)
+        return config.changed(loss="huber" if like.robust else "squared")
+
+    def _direct(self, penalties: Floats | None) -> FitConfig:
+        method = Method(penalties=penalties, normal_equation=True)
+        return self._config.changed(method=method, tune_alpha=False)
+
+    def _regression(self, dataset: Dataset, design: Design, log_target: bool) -> Regression:
+        cache = design is not self._plain
+        return Regression(dataset.recoded(design), design, log_target, self._floor, cache)
+
+
+def better(incumbent: FittedLine, challenger: FittedLine, margin: float) -> FittedLine:
+    """The challenger, if its held-out errors are smaller by `margin` standard errors."""
+    gains = _error_sizes(incumbent) - _error_sizes(challenger)
+    wins = gains.mean() > margin * gains.std() / np.sqrt(len(gains)) + 1e-9
+    return challenger if wins else incumbent
+
+
+def _error_sizes(line: FittedLine) -> Floats:
+    """Relative for prices, and capped so that no one row decides; absolute if any is negative."""
+    assert line.residuals.held_out
+    prices, estimates = line.residuals.held_out.sample()
+    if prices.min() < 0 or not prices.any():
+        return np.abs(estimates - prices) / (prices.std() or 1)
+    ratios = estimates[prices > 0] / prices[prices > 0]
+    return np.abs(np.log(ratios.clip(1 / 3, 3)))
+
+
+def _report(best: FittedLine, plain: FittedLine, tried: set[Part]) -> AutoReport:
+    def held_out(line: FittedLine) -> Errors | None:
+        scores = line.residuals.held_out
+        return Errors.of(scores.figures(centred=line.method.intercept)) if scores else None
+
+    kept = {term.part for term in best.regression.design.terms}
+    chosen = ["log_target"] * best.regression.log_target + ["huber"] * best.robust
+    chosen += ["shrinkage"] * (best.method.alpha > 0)
+    return AutoReport(
+        chosen=chosen + [part for part in PARTS[1:] if part in kept],
+        rejected=[part for part in PARTS[1:] if part in tried - kept],
+        validation=held_out(best),
+        plain_line=held_out(plain),
+    )

@@ -1,4 +1,4 @@
-"""Which levels, leading phrases and words of the categories get terms. Prices play no part."""
+"""Which levels, leading phrases and words of the categories get terms, by their counts alone."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pricefit.core.arrays import Ints
-from pricefit.features.kinds import Category, leading_phrases
+from pricefit.features.columns import Category, leading_phrases
 from pricefit.tables import Column, level_key
 
 FEWEST_NAMES = 20

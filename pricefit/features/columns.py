@@ -1,0 +1,141 @@
+"""What a model remembers about each column it uses."""
+
+from datetime import date, timedelta
+from functools import cached_property
+from math import ceil
+from typing import Annotated, Literal
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field
+
+from pricefit.core.arrays import Floats
+from pricefit.features.rows import NO_LEVEL
+from pricefit.tables import EPOCH, CategoryFormat, DateFormat, NumberFormat, level_key
+
+LEADING_WORDS = 3
+OTHER_WORDS = 8
+Day = Annotated[float, Field(ge=(date.min - EPOCH).days, le=(date.max - EPOCH).days)]
+
+
+class Frozen(BaseModel):
+    """Immutable data that may come from an imported document, and so is checked strictly."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class NumericFeature(Frozen):
+    """A column of quantities. Terms are built from value − `centre`; blanks take the `mean`.
+
+    Values outside `usual` are warned of. Unless `blank_is_known`, training saw too few blanks
+    to tell what they mean, and one in a request counts as left out.
+    """
+
+    name: str
+    mean: float
+    centre: float
+    has_blanks: bool
+    blank_is_known: bool
+    usual: tuple[float, float]
+
+
+class Number(NumericFeature):
+    type: Literal["number"] = "number"
+    format: NumberFormat
+    lowest: float
+    highest: float
+
+
+class Date(NumericFeature):
+    """In days since 1970."""
+
+    type: Literal["date"] = "date"
+    format: DateFormat
+    lowest: Day
+    highest: Day
+
+
+class Category(Frozen):
+    """`levels` have an effect of their own, measured from the first if it is the reference.
+    `pooled` ones share one.
+
+    A blank is the level "". Text such as a car's name also has `phrases` that it may start
+    with and `words` that it may hold, so that a name never seen whole still says something.
+    """
+
+    type: Literal["category"] = "category"
+    name: str
+    format: CategoryFormat = CategoryFormat()
+    levels: tuple[str, ...] = Field(min_length=1)
+    has_reference: bool = True
+    pooled: tuple[str, ...] = ()
+    phrases: tuple[str, ...] = ()
+    words: tuple[str, ...] = ()
+
+    @property
+    def width(self) -> int:
+        """How many codes a value has."""
+        return 1 + LEADING_WORDS + OTHER_WORDS if self.phrases else 1
+
+    def codes(self, value: str | int | float | bool | None) -> list[int]:
+        """The value's level; then, for text, its leading phrases and its words."""
+        key = "" if value is None else level_key(value)
+        level = self._levels.get(key, NO_LEVEL)
+        if not self.phrases:
+            return [level]
+        starts = [self._phrases.get(phrase, NO_LEVEL) for phrase in leading_phrases(key)]
+        held = [self._words[word] for word in dict.fromkeys(key.split()) if word in self._words]
+        if level == NO_LEVEL and (held or max(starts) != NO_LEVEL):
+            level = len(self.levels)
+        return [level, *starts, *held, *[NO_LEVEL] * OTHER_WORDS][: self.width]
+
+    @property
+    def level_names(self) -> list[str]:
+        """The name of each level code."""
+        has_others = bool(self.pooled or self.phrases)
+        return [level or "(blank)" for level in self.levels] + ["(other)"] * has_others
+
+    @cached_property
+    def _levels(self) -> dict[str, int]:
+        pooled = dict.fromkeys(map(level_key, self.pooled), len(self.levels))
+        return pooled | {level_key(level): code for code, level in enumerate(self.levels)}
+
+    @cached_property
+    def _phrases(self) -> dict[str, int]:
+        return {phrase: code for code, phrase in enumerate(self.phrases)}
+
+    @cached_property
+    def _words(self) -> dict[str, int]:
+        return {word: code for code, word in enumerate(self.words)}
+
+
+Feature = Annotated[Number | Date | Category, Field(discriminator="type")]
+
+
+def leading_phrases(key: str) -> list[str]:
+    """The first word, the first two, and so on; empty where the text has too few."""
+    words = key.split()
+    return [" ".join(words[:n]) if n <= len(words) else "" for n in range(1, LEADING_WORDS + 1)]
+
+
+def iso_date(days: float) -> str:
+    return (EPOCH + timedelta(days=int(days))).isoformat()
+
+
+def spell(feature: Number | Date | None, value: float) -> str:
+    """A value as a message or a `where=` condition would have it."""
+    return iso_date(value) if isinstance(feature, Date) else repr(float(value)).removesuffix(".0")
+
+
+def usual_range(sample: Floats, lowest: float, highest: float) -> tuple[float, float]:
+    """The middle 98% and a quarter of its width more; or the whole range, if that is close."""
+    ordered = np.sort(sample)
+    count = int(ordered.searchsorted(np.nan))
+    trimmed = ceil(count / 100)
+    low, high = (ordered[trimmed], ordered[count - 1 - trimmed]) if count > 9 else (0, 0)
+    if low == high:
+        low, high = lowest, highest
+    width = high - low
+    return (
+        min(low - width / 4, lowest if lowest >= low - width else low),
+        max(high + width / 4, highest if highest <= high + width else high),
+    )

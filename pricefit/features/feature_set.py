@@ -1,0 +1,63 @@
+"""A model's features together: where each one is in `Rows`, and how blanks are filled."""
+
+import re
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import accumulate, pairwise
+
+import numpy as np
+
+from pricefit.core.arrays import Floats, as_column
+from pricefit.features.columns import Category, Date, Feature, Number
+from pricefit.features.rows import LEFT_OUT, NO_LEVEL, Rows
+
+LATITUDE = re.compile(r"(?<![a-z])lat(?:t?itude?)?(?![a-z])", re.IGNORECASE)
+LONGITUDE = re.compile(r"(?<![a-z])(?:lng|lon|long(?:t?itude?)?)(?![a-z])", re.IGNORECASE)
+
+
+class FeatureSet:
+    """`features` are numbers, then dates, then categories: the order of `Rows`."""
+
+    def __init__(self, features: Sequence[Feature]) -> None:
+        self.numbers = [feature for feature in features if isinstance(feature, Number)]
+        self.dates = [feature for feature in features if isinstance(feature, Date)]
+        self.categories = [feature for feature in features if isinstance(feature, Category)]
+        self.numeric: list[Number | Date] = [*self.numbers, *self.dates]
+        self.features: list[Feature] = [*self.numeric, *self.categories]
+        self.position = {feature.name: at for at, feature in enumerate(self.features)}
+        ends = list(accumulate((category.width for category in self.categories), initial=0))
+        self.code_slices = [slice(start, stop) for start, stop in pairwise(ends)]
+        self.level_codes = np.array(ends[:-1], np.intp)
+        self.code_count = ends[-1]
+        self.last_days = as_column([date.highest for date in self.dates])
+        self._means = as_column([feature.mean for feature in self.numeric])
+
+    @cached_property
+    def coordinates(self) -> tuple[str, str] | None:
+        """The names of the latitude and the longitude, if there are both."""
+
+        def named(pattern: re.Pattern[str], limit: float) -> str | None:
+            found = (x for x in self.numbers if pattern.search(x.name) and abs(x.mean) <= limit)
+            return next((number.name for number in found), None)
+
+        north, east = named(LATITUDE, 90), named(LONGITUDE, 360)
+        return (north, east) if north and east and north != east else None
+
+    def unknown_rows(self, count: int) -> Rows:
+        return Rows(
+            np.full((len(self.numeric), count), LEFT_OUT),
+            np.full((self.code_count, count), NO_LEVEL, np.int32),
+        )
+
+    def fill(self, rows: Rows) -> Floats:
+        """The numeric values with the mean for each blank, and no date past the last one seen.
+
+        The trend is not extrapolated, because the past says little about the one to come.
+        """
+        present = np.isfinite(rows.numeric)
+        if np.count_nonzero(present) == present.size and not self.dates:
+            return rows.numeric
+        filled = np.where(present, rows.numeric, self._means)
+        days = filled[len(self.numbers) :]
+        np.minimum(days, self.last_days, out=days)
+        return filled

@@ -1,0 +1,193 @@
+"""Turn a query, JSON records or a file's rows into `Rows`."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import chain, repeat
+from operator import itemgetter
+
+import numpy as np
+
+from pricefit.core.arrays import Ints
+from pricefit.errors import InvalidInputError, Notice, clip
+from pricefit.features.columns import Category
+from pricefit.features.feature_set import FeatureSet
+from pricefit.features.rows import LEFT_OUT, NO_LEVEL, Rows
+from pricefit.tables import Chunk, Table, level_key, name_key, read_value, read_values, require_name
+
+Value = str | int | float | bool | None
+
+
+@dataclass(slots=True)
+class Inputs:
+    """Rows to price, with what was noticed while reading them, by row."""
+
+    rows: Rows
+    notices: dict[int, list[Notice]] = field(default_factory=dict)
+    unreadable: dict[int, InvalidInputError] = field(default_factory=dict)
+
+
+class InputParser:
+    """Reads inputs for one design. `ignored` names are accepted, and have no effect."""
+
+    def __init__(self, design: FeatureSet, ignored: Iterable[str]) -> None:
+        self._design = design
+        self._positions = design.position
+        self._formats = [feature.format for feature in design.numeric]
+        self._by_key: dict[str, int | None] = dict.fromkeys(map(name_key, ignored))
+        self._by_key |= {name_key(name): at for name, at in self._positions.items()}
+
+    def from_queries(self, queries: Sequence[Iterable[tuple[str, str]]]) -> Inputs:
+        """A row for each list of names and values. An empty value is left out."""
+        design = self._design
+        numeric = [[LEFT_OUT] * len(design.numeric) for _ in queries]
+        codes = [[NO_LEVEL] * design.code_count for _ in queries]
+        notices, unreadable = {}, {}
+        for row, pairs in enumerate(queries):
+            try:
+                if unseen := self._read_query(pairs, numeric[row], codes[row]):
+                    notices[row] = unseen
+            except InvalidInputError as error:
+                unreadable[row] = error
+        return Inputs(Rows(np.array(numeric).T, np.array(codes, np.int32).T), notices, unreadable)
+
+    def from_records(self, records: Sequence[Mapping[str, Value]]) -> Inputs:
+        """A row per record. A missing key is left out; null is a blank."""
+        inputs = Inputs(self._design.unknown_rows(len(records)))
+        given = np.zeros((len(self._positions), len(records)), bool)
+        for name, values, where in _columns(records):
+            at = self._position(name)
+            if at is None:
+                continue
+            if given[at, where].any():
+                raise _given_twice(self._design.features[at].name)
+            given[at, where] = True
+            try:
+                self._read_values(inputs, at, values, where)
+            except TypeError:
+                # Checking every value's type first would cost as much as reading them.
+                row = next(i for i, each in enumerate(values) if isinstance(each, list | dict))
+                error = _unreadable(name, values[row], "give one number or text")
+                inputs.unreadable.setdefault(int(where[row]), error)
+        return inputs
+
+    def from_chunk(self, table: Table, chunk: Chunk) -> Inputs:
+        """Some rows of a file. A feature with no column is left out."""
+        count = len(self._design.numeric)
+        columns = self.match(table.columns)
+        inputs = Inputs(self._design.unknown_rows(len(chunk.row_numbers)))
+        for name, at in columns.items():
+            if at < count:
+                inputs.rows.numeric[at] = chunk.values[name]
+            else:
+                labels = [*table.columns[name].labels, ""]
+                everywhere = np.arange(len(inputs.rows))
+                self._set_levels(inputs, at - count, labels, chunk.values[name], everywhere)
+            for row, text in chunk.unreadable.get(name, {}).items():
+                reason = f"it cannot be read as this model's {self._design.features[at].type}"
+                inputs.unreadable.setdefault(row, _unreadable(name, text, reason))
+        return inputs
+
+    def match(self, names: Iterable[str]) -> dict[str, int]:
+        """The position of the feature that each name stands for, if it stands for one."""
+        keys = {name: name_key(name) for name in names}
+        found = {name: at for name in keys if (at := self._by_key.get(keys[name])) is not None}
+        # Exports turn sale_date into "Sale Date"; a file's other columns are never refused.
+        taken = set(found.values())
+        loosely = {_joined(name): at for name, at in self._positions.items() if at not in taken}
+        for name, key in keys.items():
+            if key not in self._by_key and _joined(name) in loosely:
+                found[name] = loosely.pop(_joined(name))
+        return found
+
+    def _read_query(
+        self, pairs: Iterable[tuple[str, str]], numeric: list[float], codes: list[int]
+    ) -> list[Notice]:
+        design, count = self._design, len(numeric)
+        unseen, given = [], set()
+        for name, text in pairs:
+            at = self._positions.get(name)
+            if (at is None and (at := self._position(name)) is None) or not text.strip():
+                continue
+            if at in given:
+                raise _given_twice(design.features[at].name)
+            given.add(at)
+            if at < count:
+                try:
+                    numeric[at] = read_value(text, self._formats[at])
+                except ValueError as reason:
+                    raise _unreadable(name, text, str(reason)) from None
+            else:
+                category = design.categories[at - count]
+                found = codes[design.code_slices[at - count]] = category.codes(text)
+                if found[0] == NO_LEVEL:
+                    unseen.append(_unseen(category, text))
+        return unseen
+
+    def _position(self, name: str) -> int | None:
+        if (key := name_key(name)) not in self._by_key:
+            require_name(name, list(self._positions), "feature")
+        return self._by_key[key]
+
+    def _read_values(self, inputs: Inputs, at: int, values: Sequence[Value], where: Ints) -> None:
+        numeric = self._design.numeric
+        if at < len(numeric):
+            inputs.rows.numeric[at, where], reasons = read_values(values, numeric[at].format)
+            for row, reason in reasons.items():
+                error = _unreadable(numeric[at].name, values[row], reason)
+                inputs.unreadable.setdefault(int(where[row]), error)
+            return
+        # The type is part of the key because True == 1.
+        typed = list(zip(map(type, values), values, strict=True))
+        distinct = {each: pick for pick, each in enumerate(dict.fromkeys(typed))}
+        picks, labels = list(map(distinct.__getitem__, typed)), [value for _, value in distinct]
+        self._set_levels(inputs, at - len(numeric), labels, np.array(picks), where)
+
+    def _set_levels(
+        self, inputs: Inputs, at: int, labels: Sequence[Value], picks: Ints, where: Ints
+    ) -> None:
+        """Give row `where[i]` the level `labels[picks[i]]` of category number `at`."""
+        category = self._design.categories[at]
+        lookup = np.array([category.codes(label) for label in labels], np.int32).T
+        inputs.rows.codes[self._design.code_slices[at], where] = lookup[:, picks]
+        unseen = {
+            pick: _unseen(category, label)
+            for pick in np.flatnonzero(lookup[0] == NO_LEVEL).tolist()
+            if (label := labels[pick]) is not None and level_key(label)
+        }
+        if unseen:
+            hit = np.isin(picks, list(unseen))
+            for row, pick in zip(where[hit].tolist(), picks[hit].tolist(), strict=True):
+                inputs.notices.setdefault(row, []).append(unseen[pick])
+
+
+def _joined(name: str) -> str:
+    return name_key(name).replace(" ", "").replace("_", "")
+
+
+def _columns(records: Sequence[Mapping[str, Value]]) -> Iterator[tuple[str, Sequence[Value], Ints]]:
+    """Each key, with its values and the rows that have it."""
+    if len(set(map(len, records))) == 1 and len(names := list(records[0])) > 1:
+        try:
+            # Visiting each record once, not once for each key, takes half the time.
+            rows = list(map(itemgetter(*names), records))
+        except KeyError:
+            pass
+        else:
+            yield from zip(names, zip(*rows, strict=True), repeat(np.arange(len(records))))
+            return
+    for name in dict.fromkeys(chain.from_iterable(records)):
+        where = np.flatnonzero([name in record for record in records])
+        yield name, [record[name] for record in records if name in record], where
+
+
+def _unseen(category: Category, value: Value) -> Notice:
+    message = f"Training never saw {category.name}={clip(value)}, so it counts as left out."
+    return Notice("unseen_level", message)
+
+
+def _unreadable(name: str, value: Value, reason: str) -> InvalidInputError:
+    return InvalidInputError("unreadable_value", f"{name}={clip(value)}: {reason.rstrip('.')}.")
+
+
+def _given_twice(name: str) -> InvalidInputError:
+    return InvalidInputError("repeated_feature", f"'{name}' is given twice. Give it once.")

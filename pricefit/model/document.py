@@ -1,0 +1,108 @@
+"""The versioned document in which a model travels, and the upgrade of older ones."""
+
+from typing import Any, Final, Literal, Self
+
+import numpy as np
+import orjson
+from pydantic import ConfigDict, Field, ValidationError, model_validator
+
+from pricefit.core.arrays import Floats
+from pricefit.errors import InvalidInputError, clip
+from pricefit.features.columns import Frozen
+from pricefit.model.coefficients import readable_theta
+from pricefit.model.linear import LinearModel
+from pricefit.model.summary import History, PlotData, Summary
+from pricefit.tables import find_name
+
+FORMAT_VERSION: Final = 2
+
+
+class Document(Frozen):
+    """A whole model as JSON. It is data only: nothing in it is ever run."""
+
+    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
+
+    format: Literal["pricefit-model"] = "pricefit-model"
+    format_version: Literal[2]
+    summary: Summary
+    line: LinearModel
+    history: History
+    plots: PlotData
+    covariance: bytes = Field(
+        description="The terms' centred cross-products: the lower triangle, row by row, as "
+        "little-endian doubles."
+    )
+
+    @classmethod
+    def parse(cls, text: bytes) -> Self:
+        """A document of this or any earlier format."""
+        try:
+            return cls.model_validate(upgraded(orjson.loads(text)))
+        except ValidationError as error:
+            first = error.errors(include_input=False)[0]
+            where = clip(".".join(map(str, first["loc"])) or "JSON")
+            raise invalid_document(f"{where}: {clip(first['msg'], 200)}") from None
+        except orjson.JSONDecodeError as error:
+            raise invalid_document(f"JSON: {error}") from None
+        except LookupError, TypeError, AttributeError:
+            raise invalid_document("It lacks parts that its format_version has") from None
+
+    @model_validator(mode="after")
+    @np.errstate(all="ignore")
+    def _is_consistent(self) -> Self:
+        terms = len(self.line.kept)
+        if len(self.covariance) != 4 * terms * (terms + 1):
+            raise ValueError(f"covariance does not have the size of {terms} terms")
+        if not np.isfinite(np.frombuffer(self.covariance, "<f8")).all():
+            raise ValueError("covariance is not finite")
+        # The summary must describe the model that answers.
+        described = {each.name for each in self.summary.features}
+        if described != {each.name for each in self.line.needed_features}:
+            raise ValueError("summary.features are not the features of the line")
+        if find_name(self.summary.target, (each.name for each in self.line.features)):
+            raise ValueError("summary.target is also a feature")
+        told, used = self.summary.theta, readable_theta(self.line)
+        if told.weights.keys() != used.weights.keys() or not np.allclose(
+            [told.intercept, *(told.weights[name] for name in used.weights)],
+            [used.intercept, *used.weights.values()],
+            rtol=1e-6,
+        ):
+            raise ValueError("summary.theta is not the theta of the line")
+        return self
+
+
+def upgraded(document: dict[str, Any]) -> dict[str, Any]:
+    """Format 1 describes the terms by a `degree` and optional `shapes`."""
+    if document["format_version"] != 1:
+        return document
+    line = document["line"]
+    degree, shapes = line.pop("degree"), line.pop("shapes")
+    terms: list[dict[str, Any]] = [{"kind": "powers", "degree": degree}] if degree else []
+    terms.append({"kind": "blanks"})
+    if shapes:
+        terms += [{"kind": "slopes"}] if shapes["straight"] else []
+        terms += [
+            {"kind": "curves", "knots": {c["feature"]: c["knots"] for c in shapes["curves"]}},
+            {"kind": "products", "pairs": shapes["products"]},
+            {"kind": "grids", "grids": shapes["grids"]},
+        ]
+    else:
+        terms.append({"kind": "levels"})
+    line |= {"terms": terms, "scores": shapes["scores"] if shapes else []}
+    line["penalties"], document["plots"] = line.pop("strengths"), document.pop("portrait")
+    return document | {"format_version": FORMAT_VERSION}
+
+
+def pack_symmetric(matrix: Floats) -> bytes:
+    return matrix[np.tri(len(matrix), dtype=bool)].astype("<f8", copy=False).tobytes()
+
+
+def unpack_symmetric(packed: bytes, size: int) -> Floats:
+    lower, matrix = np.tri(size, dtype=bool), np.empty((size, size))
+    matrix[lower] = matrix.T[lower] = np.frombuffer(packed, "<f8")
+    return matrix
+
+
+def invalid_document(fault: str) -> InvalidInputError:
+    detail = f"This is not a model as /export writes it. {fault}."
+    return InvalidInputError("invalid_document", detail)

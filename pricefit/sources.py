@@ -1,0 +1,55 @@
+"""What Python callers pass in and get back: paths, data frames, and numpy's and pandas' scalars."""
+
+import sys
+from collections.abc import Sequence
+from datetime import date
+from decimal import Decimal
+from os import PathLike
+from pathlib import Path
+from typing import Any, Protocol
+
+import numpy as np
+import polars as pl
+
+from pricefit.features.inputs import Value
+from pricefit.options.reading import ReadOptions
+from pricefit.tables import Added, RawTable, open_files, open_frame
+
+
+class Frame(Protocol):
+    """A pandas or polars frame."""
+
+    @property
+    def columns(self) -> Any: ...
+
+
+type Source = str | PathLike[str] | Sequence[str | PathLike[str]] | Frame
+
+
+def open_source(source: Source, options: ReadOptions) -> RawTable:
+    paths = [source] if isinstance(source, str | PathLike) else source
+    if isinstance(paths, Sequence) and paths:
+        return open_files([Path(each).expanduser() for each in paths], options, max_bytes=None)
+    return open_frame(source, options)
+
+
+def as_frame_like(source: Source, chunks: Sequence[Added]) -> Any:
+    """The chunks end to end: with its index for a pandas source, and otherwise in polars."""
+    frames = [pl.DataFrame(dict(each), schema_overrides={"note": pl.String}) for each in chunks]
+    frame = pl.concat(frames).fill_nan(None)
+    pandas = sys.modules.get("pandas")
+    if pandas and isinstance(source, pandas.DataFrame):
+        return pandas.DataFrame({each.name: each.to_numpy() for each in frame}, index=source.index)
+    return frame
+
+
+def as_value(value: Any) -> Value:
+    """A value as JSON would carry it. NaN, NaT and pandas' NA are null."""
+    pandas = sys.modules.get("pandas")
+    if (pandas and value is pandas.NA) or np.any(value != value):
+        return None
+    if isinstance(value, date | np.datetime64):
+        return str(value)[:10]
+    if isinstance(value, Decimal):
+        return float(value)
+    return value.item() if isinstance(value, np.generic) else value

@@ -1,0 +1,1 @@
+"""From a table to a `Dataset`: the rows and columns that training uses."""

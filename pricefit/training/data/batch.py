@@ -1,0 +1,56 @@
+"""A batch: the rows that one step of a pass works on."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from pricefit.core.arrays import Floats, Ints, Mask
+from pricefit.features.rows import Rows
+from pricefit.training.data.hashing import Hashes
+
+
+@dataclass(frozen=True, slots=True)
+class Batch:
+    """Some rows, in order of `groups`: the sets that validation holds out whole."""
+
+    rows: Rows
+    prices: Floats
+    row_numbers: Ints
+    hashes: Hashes
+    groups: Ints
+
+    def __len__(self) -> int:
+        return len(self.prices)
+
+    def take(self, rows: Ints | Mask) -> Batch:
+        at = np.flatnonzero(rows) if rows.dtype == bool else rows
+        taken = Rows(self.rows.numeric.take(at, axis=1), self.rows.codes.take(at, axis=1))
+        return Batch(taken, self.prices[at], self.row_numbers[at], self.hashes[at], self.groups[at])
+
+    def by_group(self) -> Batch:
+        return self.take(np.argsort(self.groups, kind="stable"))
+
+    def spans(self) -> Iterator[tuple[int, slice]]:
+        """Each group that has rows here, and where they are."""
+        groups = np.arange(int(self.groups[-1]) + 2, dtype=self.groups.dtype)
+        for group, (start, stop) in enumerate(pairwise(self.groups.searchsorted(groups).tolist())):
+            if start < stop:
+                yield group, slice(start, stop)
+
+
+def join(batches: Sequence[Batch]) -> Batch:
+    """The batches end to end; the result is no longer in order of groups."""
+    if len(batches) == 1:
+        return batches[0]
+    return Batch(
+        Rows(
+            np.hstack([batch.rows.numeric for batch in batches]),
+            np.hstack([batch.rows.codes for batch in batches]),
+        ),
+        np.concatenate([batch.prices for batch in batches]),
+        np.concatenate([batch.row_numbers for batch in batches]),
+        np.concatenate([batch.hashes for batch in batches]),
+        np.concatenate([batch.groups for batch in batches]),
+    )

@@ -1,0 +1,1 @@
+"""Fit one design to a dataset, with its folds."""

@@ -1,0 +1,164 @@
+"""Huber's loss: squared for errors up to δ and linear beyond, so a wild price pulls no harder
+than a merely bad one.
+
+Its optimum is the least-squares fit to *winsorised* prices: each moved to within δ of the line.
+Winsorising and refitting in turn converges to it. Only the target's column of the moments
+changes, so one factorisation serves every round, and one pass serves the line and all its
+folds, each with its own δ from its own rows.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from pricefit.core.arrays import Floats, Mask
+from pricefit.core.fitting import Method, refitter
+from pricefit.core.moments import Moments
+from pricefit.training.data.batch import Batch
+from pricefit.training.fit.folds import Folds, Groups
+from pricefit.training.fit.regression import Regression
+
+# δ in standard deviations of the errors: 95% as efficient as least squares if they are normal.
+USUAL_THRESHOLD = 1.345
+MEDIAN_OF_NORMAL_SIZES = 0.6744897501960817
+MOST_ROUNDS = 200
+SCALE_ROWS = 10_000
+WINSORISING_ROWS = 2000
+
+
+@dataclass(frozen=True)
+class Huber:
+    """Rounds end once no line moves by more than `precision`·δ."""
+
+    threshold: float = USUAL_THRESHOLD
+    precision: float = 1e-7
+
+
+@dataclass(frozen=True)
+class RobustFit:
+    """`moments` have the winsorised prices as their target; their cost lacks only `excess`."""
+
+    theta: Floats
+    moments: Callable[[], Moments]
+    excess: float
+    converged: bool
+
+
+@dataclass(frozen=True)
+class Round:
+    """By line: Σy, Σy² and Σ(|error| − δ)₊ for winsorised y; Σxy; the sizes of sampled errors."""
+
+    sums: Floats
+    products: Floats
+    largest: Floats
+    sizes: tuple[Floats, ...]
+
+    def __add__(self, other: Round) -> Round:
+        largest = np.maximum(self.largest, other.largest)
+        products = self.products + other.products
+        return Round(self.sums + other.sums, products, largest, self.sizes + other.sizes)
+
+
+def fit_robustly(
+    regression: Regression, folds: Folds, methods: dict[Groups, Method], huber: Huber
+) -> dict[Groups, RobustFit]:
+    """Huber's fit to each set of groups. Of the folds' moments, only the terms' are used."""
+    seen = [folds.whole if groups == folds.groups else folds.merged(groups) for groups in methods]
+    refits = list(map(refitter, seen, methods.values(), strict=False))
+    counts = np.array([each.count for each in seen])
+    sees = np.array(
+        [[group in groups for group in range(folds.groups[-1] + 1)] for groups in methods]
+    )
+    run_round = _round_pass(regression, sees)
+
+    thetas = np.zeros((len(seen), len(seen[0].mean)))
+    deltas = np.full(len(seen), np.inf)
+    settled = np.zeros(len(seen), bool)
+    for number in range(MOST_ROUNDS):
+        found = run_round(thetas, deltas)
+        means = found.sums[0] / counts
+        crosses = (
+            found.products.T - np.array([each.mean[:-1] for each in seen]) * found.sums[0, :, None]
+        )
+        before, used = thetas, deltas
+        thetas = np.array([f(*target) for f, *target in zip(refits, means, crosses, strict=True)])
+        if not number:
+            continue
+        # δ halves each round until it reaches its size. A round moves the line by at most δ, so
+        # starting small would take many rounds where a wild price has dragged the line far off.
+        typical = np.nanmedian(np.hstack(found.sizes), axis=1) / MEDIAN_OF_NORMAL_SIZES
+        least = 1e-9 * np.abs(means)
+        deltas = np.fmax(
+            huber.threshold * np.maximum(typical, least), np.minimum(deltas, found.largest) / 2
+        )
+        moved = _distance(seen[0], thetas - before) + np.abs(deltas - used)
+        settled = moved <= huber.precision * deltas + least / 1000
+        if settled.all():
+            break
+
+    spreads = found.sums[1] - counts * means**2
+    excesses = np.nan_to_num(used * found.sums[2] / counts)
+    return {
+        groups: RobustFit(
+            thetas[at],
+            partial(seen[at].with_target, means[at], crosses[at], spreads[at]),
+            excesses[at],
+            bool(settled[at]),
+        )
+        for at, groups in enumerate(methods)
+    }
+
+
+def robust_theta(regression: Regression, folds: Folds, method: Method, huber: Huber) -> Floats:
+    """Roughly, and for all the rows only."""
+    rough = replace(huber, precision=0.05)
+    return fit_robustly(regression, folds, {folds.groups: method}, rough)[folds.groups].theta
+
+
+def winsorise(regression: Regression, theta: Floats) -> Regression:
+    """The same rows with prices far from the line pulled in, for choices made by squared error."""
+    sample = regression.dataset.sample(WINSORISING_ROWS)
+    limit = 3 * np.median(np.abs(regression.errors(sample, theta))) / MEDIAN_OF_NORMAL_SIZES
+
+    def winsorised(batch: Batch) -> Batch:
+        errors = regression.errors(batch, theta)
+        target = regression.as_target(batch.prices) - errors + errors.clip(-limit, limit)
+        return replace(batch, prices=regression.as_prices(target))
+
+    return replace(regression, dataset=regression.dataset.map(winsorised))
+
+
+def _round_pass(regression: Regression, sees: Mask) -> Callable[[Floats, Floats], Round]:
+    """A pass over the rows. `sees` (lines × groups) says which rows each line is fitted to."""
+    picks = regression.dataset.sampler(SCALE_ROWS)
+
+    def run_round(thetas: Floats, deltas: Floats) -> Round:
+        def summarise(batch: Batch) -> Round:
+            matrix, is_seen = regression.matrix(batch), sees.take(batch.groups, axis=1)
+            fitted = np.add(matrix.times(thetas[:, 1:].T).T, thetas[:, :1], order="C")
+            errors = regression.as_target(batch.prices) - fitted
+            winsorised = (fitted + errors.clip(-deltas[:, None], deltas[:, None])) * is_seen
+            sizes = np.abs(errors) * is_seen
+            beyond = np.maximum(sizes - deltas[:, None], 0)
+            sampled = picks(batch)
+            return Round(
+                np.array(
+                    [winsorised.sum(axis=1), np.vecdot(winsorised, winsorised), beyond.sum(axis=1)]
+                ),
+                matrix.transposed_times(winsorised.T),
+                sizes.max(axis=1),
+                (np.where(is_seen[:, sampled], sizes[:, sampled], np.nan),),
+            )
+
+        return regression.dataset.total(summarise)
+
+    return run_round
+
+
+def _distance(moments: Moments, changes: Floats) -> Floats:
+    """How far each change of theta moves the estimates: the root mean square over the rows."""
+    weights, terms = changes[:, 1:], moments.without_target()
+    spread = np.vecdot(weights @ terms.cross, weights).clip(0) / terms.count
+    return np.sqrt(spread + (changes[:, 0] + weights @ terms.mean) ** 2)

@@ -1,0 +1,50 @@
+"""The data for a model's charts."""
+
+import numpy as np
+
+from pricefit.core.arrays import Floats
+from pricefit.model.effects import effects
+from pricefit.model.linear import LinearModel
+from pricefit.model.summary import Bowl, PlotData, Points
+from pricefit.training.data.batch import Batch
+from pricefit.training.fit.solve import FittedLine
+
+POINTS = 400
+BACKGROUND_ROWS = 64
+
+
+def plot_data(fitted: FittedLine, line: LinearModel, cross: Floats, sample: Batch) -> PlotData:
+    design, scored = line.design, fitted.residuals
+    sample = sample.take(np.argsort(sample.hashes)[:POINTS])
+    rows = fitted.regression.dataset.schema.recoder(design)(sample.rows)
+    value = None
+    of_one_number = len(design.features) == len(design.numbers) == 1
+    if of_one_number and (present := ~np.isnan(rows.numeric[0])).any():
+        on_line = design.encode(rows).times(np.array(line.theta[1:])) + line.theta[0]
+        prices, estimates = sample.prices[present], fitted.regression.as_prices(on_line[present])
+        value = rows.numeric[0, present].tolist()
+    else:
+        prices, estimates = (scored.held_out or scored.train).sample()
+        every = slice(None, None, -(-len(prices) // POINTS))
+        prices, estimates = prices[every], estimates[every]
+    interacts = any(term.sources[1:] for term in design.terms)
+    return PlotData(
+        points=Points(price=prices.tolist(), estimate=estimates.tolist(), value=value),
+        bowl=_bowl(fitted, line),
+        effects=effects(line, cross, rows.take(slice(BACKGROUND_ROWS))) if interacts else None,
+    )
+
+
+def _bowl(fitted: FittedLine, line: LinearModel) -> Bowl | None:
+    moments = fitted.moments
+    one_number = [term.kind for term in line.design.terms] == ["powers"] and line.design.numbers
+    if not one_number or fitted.method.alpha:
+        return None
+    (x_variance, covariance), (_, y_variance) = moments.cross / moments.count
+    return Bowl(
+        x_mean=moments.mean[0] + line.design.numbers[0].centre,
+        y_mean=moments.mean[1],
+        x_variance=x_variance,
+        y_variance=y_variance + 2 * fitted.excess,
+        covariance=covariance,
+    )
