@@ -10,7 +10,7 @@ from typing import Any
 
 from threadpoolctl import ThreadpoolController
 
-THREADS = min(os.cpu_count() or 1, 8)
+THREADS = min(os.process_cpu_count() or 1, 8)
 
 Mapper = Callable[[Callable[[Any], Any], Sequence[Any]], Iterator[Any]]
 """`mapper(function, items)` gives the results in order."""
@@ -19,7 +19,7 @@ cluster: ContextVar[Mapper | None] = ContextVar("cluster", default=None)
 
 
 def spread[Item, Result](work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
-    """`map` for work that can travel: on the cluster if one is in use, or else on threads."""
+    """`map` for work that can be pickled: on the cluster if one is in use, or else on threads."""
     return (cluster.get() or in_parallel)(work, items)
 
 
@@ -27,12 +27,14 @@ def in_parallel[Item, Result](
     work: Callable[[Item], Result], items: Sequence[Item]
 ) -> Iterator[Result]:
     """`map` on threads, in order, holding only a few results at a time."""
-    if len(items) < THREADS:
+    threads = min(len(items), THREADS)
+    if threads < 2:
         yield from map(work, items)
         return
     pending: deque[Future[Result]] = deque()
-    # The threads already fill the cores; more from BLAS would only get in their way.
-    with _libraries().limit(limits=1, user_api="blas"), ThreadPoolExecutor(THREADS) as pool:
+    # BLAS gets only the cores that these threads leave free.
+    blas = _libraries().limit(limits=THREADS // threads, user_api="blas")
+    with blas, ThreadPoolExecutor(threads) as pool:
         for item in items:
             pending.append(pool.submit(work, item))
             if len(pending) > THREADS:
@@ -43,5 +45,5 @@ def in_parallel[Item, Result](
 
 @cache
 def _libraries() -> ThreadpoolController:
-    """Finding them takes milliseconds."""
+    """Cached, because finding the loaded libraries takes milliseconds."""
     return ThreadpoolController()
