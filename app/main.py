@@ -3,7 +3,7 @@
 import gc
 import logging
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, closing
+from contextlib import aclosing, asynccontextmanager, closing
 
 from fastapi import FastAPI
 from fastapi.middleware.cors import CORSMiddleware
@@ -11,11 +11,12 @@ from fastapi_offline import FastAPIOffline
 from starlette.types import ASGIApp
 
 from app import memory, web
-from app.api import aliases, models, operations, predictions, problems, training, typed
+from app.api import problems
 from app.api.access import Access
-from app.api.documentation import DESCRIPTION, SWAGGER_OPTIONS, with_access
-from app.api.gate import Gate
 from app.api.metrics import Metrics
+from app.api.middleware import RequestMiddleware
+from app.api.openapi import DESCRIPTION, SWAGGER_OPTIONS, with_access
+from app.api.routes import aliases, models, operations, predictions, training, typed
 from app.api.shortcut import PredictShortcut
 from app.service.background.runtime import Runtime
 from app.service.service import Service
@@ -23,28 +24,30 @@ from app.settings import Settings
 from pricefit import __version__
 
 
-def create_app(settings: Settings) -> FastAPI:
+def create_api(settings: Settings) -> FastAPI:
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[dict[str, object]]:
         # uvicorn's own access log would record each query.
         logging.getLogger("uvicorn.access").disabled = True
-        with closing(Service(settings)) as service, closing(Runtime(service)) as runtime:
-            access, metrics = Access(settings), Metrics(runtime.seat)
-            # What is loaded by now lives for ever, and need not be searched for garbage again.
-            gc.freeze()
-            gc.set_threshold(50_000)
-            memory.keep_freed()
-            yield {"service": service, "runtime": runtime, "access": access, "metrics": metrics}
+        with closing(Service(settings)) as service:
+            async with aclosing(Runtime(service)) as runtime:
+                access, metrics = Access(settings), Metrics(runtime.slot.with_suffix(".json"))
+                # The objects loaded so far live for ever, so the garbage collector can skip them.
+                gc.freeze()
+                gc.set_threshold(50_000)
+                memory.keep_freed()
+                yield {"service": service, "runtime": runtime, "access": access, "metrics": metrics}
+                metrics.save()
 
-    app = FastAPIOffline(
+    api = FastAPIOffline(
         title="pricefit",
         version=__version__,
         description=DESCRIPTION,
         lifespan=lifespan,
-        root_path=settings.root_path,
+        exception_handlers=problems.HANDLERS,
         redirect_slashes=False,
         redoc_url=None,
-        # It would export each query.
+        # Telemetry would export each query.
         telemetry={"tracing": False, "metrics": False, "logs": False},
         static_url="/docs-assets",
         responses=problems.RESPONSES,
@@ -53,24 +56,20 @@ def create_app(settings: Settings) -> FastAPI:
         swagger_ui_parameters=SWAGGER_OPTIONS,
     )
     for routes in (training, predictions, models, typed, aliases, operations):
-        app.include_router(routes.router)
-    web.install(app)
-    generate = app.openapi
-    app.openapi = lambda: with_access(generate())  # type: ignore[method-assign]
-    problems.install(app)
-
-    # Outside FastAPI's own layers, which `add_middleware` would put first.
-    routed = app.build_middleware_stack
-    app.build_middleware_stack = lambda: _outer_layers(routed(), settings)  # type: ignore[method-assign]
-    return app
+        api.include_router(routes.router)
+    web.install(api)
+    generate = api.openapi
+    api.openapi = lambda: with_access(generate())  # type: ignore[method-assign]
+    return api
 
 
-def _outer_layers(routed: ASGIApp, settings: Settings) -> ASGIApp:
-    gate = Gate(PredictShortcut(routed), settings)
+def create_app(settings: Settings) -> ASGIApp:
+    """Our middleware wraps FastAPI, so that a prediction passes through none of FastAPI's own."""
+    app = RequestMiddleware(PredictShortcut(create_api(settings)), settings)
     if not settings.cors_origins:
-        return gate
+        return app
     return CORSMiddleware(
-        gate,
+        app,
         allow_origins=[origin.rstrip("/") for origin in settings.cors_origins],
         allow_methods=["*"],
         allow_headers=["*"],

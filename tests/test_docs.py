@@ -11,7 +11,7 @@ import pytest
 import typer
 
 from app.cli import cli
-from app.main import app
+from app.main import create_api
 from app.settings import Settings
 from pricefit.options.training import TrainOptions
 from tests.servers import ROOT, Server, assert_holds, environment
@@ -40,7 +40,7 @@ def test_examples_run(page, tmp_path):
 
 
 def test_every_route_option_setting_and_command_is_documented():
-    paths = app.openapi()["paths"]
+    paths = create_api(Settings()).openapi()["paths"]
     names = [f"`{method.upper()} {path}`" for path in paths for method in paths[path]]
     names += [f"`{name}" for name in TrainOptions.model_fields]
     names += [f"`PRICEFIT_{name.upper()}`" for name in Settings.model_fields]

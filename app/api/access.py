@@ -1,21 +1,18 @@
 """Who may do what. Decided for each request, since the app cannot know how it was bound."""
 
-import os
 import re
-import secrets
 from collections.abc import Mapping
 from functools import lru_cache
 from hmac import compare_digest
 from ipaddress import ip_address
-from pathlib import Path
 
-from filelock import FileLock
 from starlette.responses import Response
 from starlette.types import Scope
 
 from app.api.problems import problem
 from app.logs import log
 from app.settings import Settings
+from app.store.tokens import stored_token
 
 PUBLIC = re.compile(
     r"/?|/(?:health|ready|docs|openapi\.json|example\.csv|static/.*|docs-assets/.*)"
@@ -42,7 +39,7 @@ class Access:
             log("auth_off", "warning", message="PRICEFIT_AUTH=off: no request needs a key.")
         elif not self._key:
             path = settings.store_folder / "api_key"
-            self._key = _key_kept_in(path)
+            self._key = stored_token(path, 32).encode()
             self._where = f"It is in the file {path} on the server."
             log("api_key", message=f"Requests from elsewhere need the key in {path.resolve()}.")
 
@@ -84,7 +81,7 @@ class Access:
 
 
 def _is_local(scope: Scope, host: str, headers: Headers) -> bool:
-    """A proxy on this machine makes anyone look local, but gives itself away in the headers."""
+    """Requests through a proxy on this machine come from loopback too, but carry its headers."""
     server, client = scope.get("server") or ("",), scope.get("client") or ("",)
     ends = _is_loopback(host) and _is_loopback(server[0]) and _is_loopback(client[0])
     return ends and FORWARDING.isdisjoint(headers)
@@ -103,13 +100,3 @@ def _is_loopback(name: str) -> bool:
     except ValueError:
         return name == "localhost"
     return (getattr(address, "ipv4_mapped", None) or address).is_loopback
-
-
-def _key_kept_in(path: Path) -> bytes:
-    """The key in the file, made if there is none, for the file's owner alone."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(f"{path}.lock"):
-        if not path.exists() or not path.read_bytes().strip():
-            with os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT, 0o600), "w") as file:
-                file.write(secrets.token_urlsafe(32) + "\n")
-        return path.read_bytes().strip()

@@ -1,23 +1,25 @@
-"""Request bodies: bounded in size, and described for OpenAPI.
+"""Request bodies, bounded in size, and the answer to one that creates something.
 
 Routes read their own bodies, so that a limit applies before memory or disk is spent and
 parsing can leave the event loop.
 """
 
+import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 import orjson
-from fastapi import Request
+from fastapi import Request, Response
 from pydantic import BaseModel, ValidationError
 from starlette.datastructures import UploadFile
 from starlette.exceptions import HTTPException
 from starlette.types import Message
 
 from app.api.problems import invalid_request
+from app.service.background.pool import Pool
 from pricefit.errors import InvalidInputError, TooLargeError, clip
-from pricefit.options.forms import FileOptions, described
+from pricefit.options.forms import FileOptions
 
 # Each piece of an upload is written on another thread, so a few large ones are much quicker.
 PIECE_BYTES = 1 << 21
@@ -25,8 +27,8 @@ MOST_FIELDS = 1000
 MOST_FIELD_BYTES = 1 << 17
 
 
-def limited(request: Request, limit: int) -> Request:
-    """The request, refusing a body of more than `limit` bytes."""
+def limited(request: Request, limit: int = sys.maxsize) -> Request:
+    """The request, refusing a body of more than `limit` bytes, or than any upload may have."""
     limit = min(limit, request.state.service.settings.max_upload_bytes)
     too_large = TooLargeError(
         "too_large", f"The body is larger than the limit of {limit:,} bytes. Send less at a time."
@@ -64,18 +66,17 @@ def parse_json[Body: BaseModel](kind: type[Body], body: bytes) -> Body:
 
 @asynccontextmanager
 async def upload[Options: FileOptions](
-    request: Request, kind: type[Options]
+    request: Request, kind: type[Options], pool: Pool
 ) -> AsyncIterator[tuple[BinaryIO, Options]]:
-    """A form's file and its options. The file is gone when the block ends."""
-    bounded = limited(request, request.state.service.settings.max_upload_bytes)
+    """A form's file and options, unless the pool is too busy for them. The file is then deleted."""
+    pool.require_room()
     try:
-        form = await bounded.form(
+        form = await limited(request).form(
             max_files=1, max_fields=MOST_FIELDS, max_part_size=MOST_FIELD_BYTES
         )
     except HTTPException as error:
-        raise InvalidInputError(
-            "invalid_form", f"The form cannot be read. {error.detail}"
-        ) from None
+        detail = f"The form cannot be read. {error.detail}"
+        raise InvalidInputError("invalid_form", detail) from None
     try:
         file = form.get("file")
         if not isinstance(file, UploadFile):
@@ -87,19 +88,6 @@ async def upload[Options: FileOptions](
         await form.close()
 
 
-def describe_form(kind: type[FileOptions]) -> dict[str, Any]:
-    """A form with a file. Every option starts empty in Swagger UI, which means its default."""
-    file = {"type": "string", "format": "binary", "description": "CSV, Excel, Parquet or JSON."}
-    properties: dict[str, Any] = {"file": file}
-    for name, field in kind.model_json_schema()["properties"].items():
-        choices = [each for each in field.pop("anyOf", []) if each["type"] != "null"]
-        field.pop("default", None)
-        field |= choices[0] if len(choices) == 1 else {"type": "string"} if choices else {}
-        field["description"] = described(kind.model_fields[name])
-        properties[name] = field | {"examples": [[] if field["type"] == "array" else ""]}
-    schema = {"type": "object", "required": ["file"], "properties": properties}
-    return describe_body("multipart/form-data", schema)
-
-
-def describe_body(media_type: str, schema: dict[str, Any]) -> dict[str, Any]:
-    return {"requestBody": {"required": True, "content": {media_type: {"schema": schema}}}}
+def located(request: Request, path: str, body: BaseModel, status: int) -> Response:
+    headers = {"Location": request.scope["root_path"] + path}
+    return Response(body.model_dump_json(), status, headers, "application/json")

@@ -1,41 +1,68 @@
-"""Prometheus metrics, summed over the workers through files that each maps into memory."""
+"""Prometheus metrics. Each worker saves its counts in a file, and a scrape adds the files up.
 
-import os
+prometheus_client's own multiprocess mode maps its files, which kills a process on a full disk.
+"""
 
-from prometheus_client import CollectorRegistry, Counter, Histogram, generate_latest, values
-from prometheus_client.multiprocess import MultiProcessCollector
+import asyncio
+from bisect import bisect_left
+from collections import Counter, defaultdict
+from contextlib import suppress
+from pathlib import Path
 
-from app.service.background.seat import Seat
+import numpy as np
+import orjson
+from prometheus_client.core import CounterMetricFamily, HistogramMetricFamily, Metric
 
-SECONDS = (0.0005, 0.002, 0.01, 0.05, 0.25, 1, 5, 30)
-FILE_BYTES = 1 << 18
+BUCKETS = (0.0005, 0.002, 0.01, 0.05, 0.25, 1.0, 5.0, 30.0)
+SAVE_SECONDS = 0.5
+Key = tuple[str, str, int]
 
 
 class Metrics:
-    """A worker counts on in its seat's files, so totals survive its replacement."""
+    """By method, route and status: the requests in each bucket, and then their total seconds."""
 
-    def __init__(self, seat: Seat) -> None:
-        for kind in ("counter", "histogram"):
-            # Written out in full: touching a sparse page of a full disk would kill the process.
-            with (seat.folder / f"{kind}_{seat.number}.db").open("ab") as file:
-                file.write(bytes(max(FILE_BYTES - file.tell(), 0)))
-        os.environ["PROMETHEUS_MULTIPROC_DIR"] = str(seat.folder.resolve())
-        values.ValueClass = values.MultiProcessValue(lambda: seat.number)  # type: ignore[no-untyped-call]
-        labels = ["method", "route"]
-        self._requests = Counter(
-            "pricefit_requests", "Requests answered.", [*labels, "status"], registry=None
+    def __init__(self, path: Path) -> None:
+        self._path, self._saved = path, True
+        self._counts = defaultdict(lambda: [0.0] * (len(BUCKETS) + 2), _read(path))
+
+    def record(self, key: Key, seconds: float) -> None:
+        counts = self._counts[key]
+        counts[bisect_left(BUCKETS, seconds)] += 1
+        counts[-1] += seconds
+        if self._saved:
+            self._saved = False
+            asyncio.get_running_loop().call_later(SAVE_SECONDS, self.save)
+
+    def save(self) -> None:
+        self._saved, draft = True, self._path.with_suffix(".new")
+        with suppress(OSError):
+            draft.write_bytes(orjson.dumps(list(self._counts.items())))
+            draft.replace(self._path)
+
+    def collect(self) -> list[Metric]:
+        # Saved first, so that the next scrape sees no less if another worker answers it.
+        self.save()
+        others = [_read(path) for path in self._path.parent.glob("*.json") if path != self._path]
+        by_status, by_route = Counter[tuple[str, ...]](), defaultdict(list)
+        for worker in (self._counts, *others):
+            for (method, route, status), counts in worker.items():
+                by_status[method, route, str(status)] += int(sum(counts[:-1]))
+                by_route[method, route].append(counts)
+        labels = ["method", "route", "status"]
+        requests = CounterMetricFamily("pricefit_requests", "Requests answered.", labels=labels)
+        for key, total in by_status.items():
+            requests.add_metric(key, total)
+        times = HistogramMetricFamily(
+            "pricefit_request_seconds", "Time to answer.", labels=labels[:2]
         )
-        self._seconds = Histogram(
-            "pricefit_request_seconds", "Time to answer.", labels, registry=None, buckets=SECONDS
-        )
+        for pair, rows in by_route.items():
+            *counts, seconds = np.sum(rows, axis=0).tolist()
+            bounds = [*map(str, BUCKETS), "+Inf"]
+            times.add_metric(pair, list(zip(bounds, np.cumsum(counts), strict=True)), seconds)
+        return [requests, times]
 
-    def record(self, method: str, route: str, status: int, times: list[float]) -> None:
-        self._requests.labels(method, route, status).inc(len(times))
-        observe = self._seconds.labels(method, route).observe
-        for seconds in times:
-            observe(seconds)
 
-    def render(self) -> bytes:
-        registry = CollectorRegistry()
-        MultiProcessCollector(registry)  # type: ignore[no-untyped-call]
-        return generate_latest(registry)
+def _read(path: Path) -> dict[Key, list[float]]:
+    with suppress(OSError, ValueError):
+        return {tuple(key): counts for key, counts in orjson.loads(path.read_bytes())}
+    return {}

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from http import HTTPStatus
 from typing import Any
 
-from fastapi import FastAPI, Request, Response
+from fastapi import Request, Response
 from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
@@ -57,37 +57,29 @@ def problem(
     return Response(body.model_dump_json(), status, headers, MEDIA_TYPE)
 
 
-def as_problem(error: PricefitError) -> Response:
+def as_problem(error: Exception, **log_fields: Any) -> Response:
+    match error:
+        case RequestValidationError():
+            error = invalid_request(error.errors())
+        case ClientDisconnect():
+            return problem(400, "incomplete_request", "The connection closed too early.")
+        case HTTPException(status_code=status):
+            detail = f"{error.detail}. The routes are described at /docs."
+            return problem(status, HTTPStatus(status).name.lower(), detail, error.headers)
+    error = as_user_error(error, **log_fields)
     headers = {"Retry-After": "2"} if isinstance(error, UnavailableError) else None
     return problem(STATUSES.get(type(error), 500), error.code, error.detail, headers)
 
 
 def invalid_request(errors: Sequence[Any]) -> InvalidInputError:
-    """The first of pydantic's complaints, without the input that it would echo."""
+    """The first of pydantic's errors, without the input that it would echo."""
     path = [part for part in errors[0]["loc"] if part not in ("query", "path", "body")]
     where = clip(".".join(map(str, path[:3]))) or "The body"
     return InvalidInputError("invalid_request", f"{where}: {clip(errors[0]['msg'], 200)}.")
 
 
-def install(app: FastAPI) -> None:
-    @app.exception_handler(PricefitError)
-    async def ours(_: Request, error: PricefitError) -> Response:
-        return as_problem(error)
+async def _handle(request: Request, error: Exception) -> Response:
+    return as_problem(error, request_id=request.scope["request_id"].decode())
 
-    @app.exception_handler(RequestValidationError)
-    async def invalid(_: Request, error: RequestValidationError) -> Response:
-        return as_problem(invalid_request(error.errors()))
 
-    @app.exception_handler(HTTPException)
-    async def routing(_: Request, error: HTTPException) -> Response:
-        code = HTTPStatus(error.status_code).name.lower()
-        detail = f"{error.detail}. The routes are described at /docs."
-        return problem(error.status_code, code, detail, error.headers)
-
-    @app.exception_handler(ClientDisconnect)
-    async def gone(_: Request, __: ClientDisconnect) -> Response:
-        return problem(400, "incomplete_request", "The connection closed before the body ended.")
-
-    @app.exception_handler(Exception)
-    async def unforeseen(request: Request, error: Exception) -> Response:
-        return as_problem(as_user_error(error, request_id=request.scope["request_id"].decode()))
+HANDLERS = dict.fromkeys([PricefitError, RequestValidationError, HTTPException, Exception], _handle)

@@ -1,7 +1,6 @@
 """A prediction's query string: its options, and every other name as a feature."""
 
 from functools import lru_cache
-from typing import Any
 from urllib.parse import unquote_plus
 
 from pydantic import ValidationError
@@ -43,17 +42,3 @@ def _options(pairs: tuple[tuple[str, str], ...]) -> QueryOptions:
         return QueryOptions.model_validate(dict(given))
     except ValidationError as error:
         raise invalid_request(error.errors()) from None
-
-
-def describe_options(*names: str) -> list[dict[str, Any]]:
-    """As OpenAPI parameters."""
-    schemas = QueryOptions.model_json_schema()["properties"]
-    return [
-        {
-            "name": name,
-            "in": "query",
-            "description": schemas[name].pop("description"),
-            "schema": schemas[name],
-        }
-        for name in names
-    ]

@@ -12,7 +12,6 @@ from rich.text import Text
 
 from app.cli.common import printable
 from app.store.models import Catalog
-from app.store.registry import resolve
 from pricefit.errors import Notice
 from pricefit.model.summary import Dropped, Errors, ModelPage, Summary
 from pricefit.training.inspection import Inspection
@@ -63,11 +62,11 @@ def models(page: ModelPage, catalog: Catalog) -> Parts:
     if not page.models:
         yield _text("No models yet. Train one with: pricefit train FILE")
         return
-    answering = resolve(catalog, None)
+    answering = catalog.resolve()
     rows = [
         [
             summary.id + "*" * (summary.id == answering),
-            " ".join(name for name, target in catalog.aliases.items() if target == summary.id),
+            " ".join(catalog.aliases_of(summary.id)),
             summary.created_at.astimezone().strftime("%Y-%m-%d %H:%M"),
             summary.target,
             f"{summary.rows:,}",

@@ -2,10 +2,11 @@
 
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from glob import glob
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from shutil import copyfileobj
+from tempfile import NamedTemporaryFile, TemporaryDirectory
 from typing import Annotated, BinaryIO
 
 import typer
@@ -18,9 +19,7 @@ from pricefit.options.training import TrainOptions
 from pricefit.progress import progress_bar
 
 commands = typer.Typer()
-Files = Annotated[
-    list[str], typer.Argument(metavar="FILE...", help="Tables with the same columns, or patterns.")
-]
+Files = Annotated[list[str], typer.Argument(metavar="FILE...", help="Tables, patterns, or -.")]
 
 
 @commands.command()
@@ -36,18 +35,12 @@ def train(
 ) -> None:
     """Fit a model to past sales, and store it."""
     from app.cli import printing
+    from app.service import tasks
     from app.service.cluster import on_cluster
-    from app.service.example import is_example
-    from pricefit.tables import open_files
-    from pricefit.training.pipeline import train
 
-    with opened_service() as service, progress_bar(), ExitStack() as stack:
-        if cluster:
-            stack.enter_context(on_cluster(cluster))
-        paths = _paths(files)
-        synthetic = is_example(stack.enter_context(paths[0].open("rb")))
-        sheet = open_files(paths, options, max_bytes=None, keep=False if cluster else None)
-        model = service.keep(train(sheet, options).with_summary(synthetic=synthetic), options.alias)
+    workers = on_cluster(cluster) if cluster else nullcontext()
+    with opened_service() as service, _paths(files) as paths, progress_bar(), workers:
+        model = service.keep(tasks.train(paths, options), options.alias)
     printing.show(model.summary, printing.model, as_json)
 
 
@@ -56,11 +49,10 @@ def train(
 def inspect(files: Files, options: TrainOptions, as_json: AsJson = False) -> None:
     """Say how train would read the files."""
     from app.cli import printing
-    from pricefit.tables import open_files
-    from pricefit.training.inspection import inspect
+    from app.service import tasks
 
-    with progress_bar():
-        report = inspect(open_files(_paths(files), options, max_bytes=None), options)
+    with _paths(files) as paths, progress_bar():
+        report = tasks.inspect(paths, options)
     printing.show(report, printing.inspection, as_json)
 
 
@@ -78,9 +70,8 @@ def predict(
 ) -> None:
     """Price one set of features, or every row of a file."""
     from app.cli import printing
+    from app.service import tasks
     from app.service.predictions import predict_one
-    from pricefit.model.files import price_file
-    from pricefit.tables import open_files
 
     with opened_service() as service:
         choice = service.registry.choose(options.model_id)
@@ -97,9 +88,8 @@ def predict(
         return
     if explain or as_json:
         raise typer.BadParameter(f"--{'explain' if explain else 'json'} is for NAME=VALUE")
-    with progress_bar(), _writing(output) as out:
-        sheet = open_files(_paths(what), options, max_bytes=None)
-        price_file(choice.model, sheet, options.interval_level, out, choice.notices)
+    with _paths(what) as paths, progress_bar(), _writing(output) as out:
+        tasks.price(paths, options, choice, out)
 
 
 @contextmanager
@@ -118,14 +108,21 @@ def _writing(output: Path | None) -> Iterator[BinaryIO]:
             Path(folder, "priced").replace(output)
 
 
-def _paths(patterns: list[str]) -> list[Path]:
+@contextmanager
+def _paths(patterns: list[str]) -> Iterator[list[Path]]:
+    """Tables are read more than once, so a pipe is first copied to a temporary file."""
     paths = []
-    for pattern in patterns:
-        found = [pattern] if Path(pattern).exists() else sorted(glob(pattern, recursive=True))  # noqa: PTH207
-        if not found:
-            raise InvalidInputError("no_file", f"No file matches {pattern}.")
-        if odd := [each for each in found if not Path(each).is_file()]:
-            detail = f"{odd[0]} is a directory or a pipe. Name a file, which can be read twice."
-            raise InvalidInputError("no_file", detail)
-        paths += [Path(each).absolute() for each in found]
-    return list(dict.fromkeys(paths))
+    with ExitStack() as stack:
+        for pattern in patterns:
+            literal = pattern == "-" or Path(pattern).exists()
+            if not (names := [pattern] if literal else sorted(glob(pattern, recursive=True))):  # noqa: PTH207
+                raise InvalidInputError("no_file", f"No file matches {pattern}.")
+            for name in names:
+                if name == "-" or not Path(name).is_file():
+                    copy = stack.enter_context(NamedTemporaryFile(prefix="pipe-"))
+                    with sys.stdin.buffer if name == "-" else Path(name).open("rb") as pipe:
+                        copyfileobj(pipe, copy)
+                    copy.flush()
+                    name = copy.name
+                paths.append(Path(name).absolute())
+        yield list(dict.fromkeys(paths))

@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from typing import Any
 
 from pricefit import parallel
@@ -32,9 +32,5 @@ def on_cluster(address: str) -> Iterator[None]:
         while futures:
             yield futures.popleft().result()
 
-    token = parallel.cluster.set(remotely)
-    try:
+    with closing(client), parallel.cluster.set(remotely):
         yield
-    finally:
-        parallel.cluster.reset(token)
-        client.close()

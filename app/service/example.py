@@ -1,6 +1,8 @@
 """A made-up table of house sales, so that a new installation has something to answer with."""
 
+from contextlib import nullcontext
 from functools import cache
+from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
@@ -9,13 +11,11 @@ ROWS = 200
 DISTRICT_PREMIUMS = {"Hillside": 40_000, "Old Town": 15_000, "Riverside": 0}
 
 
-def is_example(file: BinaryIO) -> bool:
+def is_example(file: BinaryIO | Path) -> bool:
     """Whether the file is the example, downloaded and sent back."""
     text = example_csv()
-    file.seek(0)
-    found = file.read(len(text) + 1) == text
-    file.seek(0)
-    return found
+    with file.open("rb") if isinstance(file, Path) else nullcontext(file) as opened:
+        return opened.read(len(text) + 1) == text
 
 
 @cache

@@ -1,7 +1,6 @@
 """The service: everything that needs the store."""
 
 from collections.abc import Callable
-from contextlib import suppress
 
 from sqlalchemy import Connection
 
@@ -9,8 +8,7 @@ from app.service.tasks import train_example
 from app.settings import Settings
 from app.store.database import open_database
 from app.store.models import ModelStore, no_such_model
-from app.store.registry import Registry, resolve
-from pricefit.errors import UnavailableError
+from app.store.registry import Registry
 from pricefit.model.model import Model, new_identity
 from pricefit.options.training import check_alias
 
@@ -32,9 +30,7 @@ class Service:
         along_with: Callable[[Connection], None] = lambda _: None,
     ) -> Model:
         self.store.add(model, alias, along_with)
-        self.registry.remember(model)
-        self._catch_up()
-        return model
+        return self.registry.remember(model)
 
     def train_example_if_empty(self) -> None:
         if not self.registry.refresh().ids:
@@ -45,25 +41,17 @@ class Service:
 
     def delete(self, name: str) -> None:
         self.store.delete(self._id_of(name))
-        self._catch_up()
 
     def promote(self, alias: str, name: str) -> str:
         """Point an alias at the model of that id or alias. Returns the model's id."""
         model_id = self._id_of(name)
         self.store.set_alias(check_alias(alias), model_id)
-        self._catch_up()
         return model_id
 
     def delete_alias(self, alias: str) -> None:
         self.store.delete_alias(check_alias(alias))
-        self._catch_up()
 
     def _id_of(self, name: str) -> str:
-        if model_id := resolve(self.registry.refresh(), name):
+        if model_id := self.registry.refresh().resolve(name):
             return model_id
         raise no_such_model(name)
-
-    def _catch_up(self) -> None:
-        """Show a change of our own at once. It is made, even if the database goes away now."""
-        with suppress(UnavailableError):
-            self.registry.refresh()

@@ -1,43 +1,53 @@
-"""The work that a file takes. None of it touches the store, so it can run in any process."""
+"""The use cases that read a table. None touches the store, so they can run in any process."""
 
 from io import BytesIO
+from pathlib import Path
 from typing import BinaryIO
 
 from app.service.example import example_csv, is_example
 from app.store.registry import Choice
+from pricefit import parallel
 from pricefit.model import evaluation, files
 from pricefit.model.model import Model
 from pricefit.options.pricing import EvaluationOptions, PricingOptions
+from pricefit.options.reading import ReadOptions
 from pricefit.options.training import TrainOptions
-from pricefit.tables import open_table
+from pricefit.tables import RawTable, open_files, open_table
 from pricefit.training import inspection
-from pricefit.training.pipeline import train
+from pricefit.training.pipeline import train as train_table
+
+Source = BinaryIO | list[Path]
+"""An upload, or the command line's files."""
+
+max_upload_bytes = 1 << 30
+"""Bounds an upload's unpacked size. A child process sets it once, from the settings."""
 
 
-def train_file(file: BinaryIO, options: TrainOptions, max_bytes: int) -> Model:
-    synthetic = is_example(file)
-    return train(open_table(file, options, max_bytes=max_bytes), options).with_summary(
-        synthetic=synthetic
-    )
+def train(source: Source, options: TrainOptions) -> Model:
+    synthetic = is_example(source[0] if isinstance(source, list) else source)
+    return train_table(_open(source, options), options).with_summary(synthetic=synthetic)
 
 
 def train_example() -> Model:
-    return train_file(BytesIO(example_csv()), TrainOptions(), max_bytes=1 << 20)
+    return train(BytesIO(example_csv()), TrainOptions())
 
 
-def inspect_file(file: BinaryIO, options: TrainOptions, max_bytes: int) -> inspection.Inspection:
-    return inspection.inspect(open_table(file, options, max_bytes=max_bytes), options)
+def inspect(source: Source, options: TrainOptions) -> inspection.Inspection:
+    return inspection.inspect(_open(source, options), options)
 
 
-def price_file(
-    file: BinaryIO, out: BinaryIO, choice: Choice, options: PricingOptions, max_bytes: int
-) -> None:
-    sheet = open_table(file, options, max_bytes=max_bytes)
-    files.price_file(choice.model, sheet, options.interval_level, out, choice.notices)
+def price(source: Source, options: PricingOptions, choice: Choice, out: BinaryIO) -> None:
+    table = _open(source, options)
+    files.price_file(choice.model, table, options.interval_level, out, choice.notices)
 
 
-def evaluate_file(
-    file: BinaryIO, model: Model, options: EvaluationOptions, max_bytes: int
-) -> evaluation.Evaluation:
-    sheet = open_table(file, options, max_bytes=max_bytes)
-    return evaluation.evaluate(model, sheet, options.interval_level)
+def evaluate(source: Source, options: EvaluationOptions, model: Model) -> evaluation.Evaluation:
+    return evaluation.evaluate(model, _open(source, options), options.interval_level)
+
+
+def _open(source: Source, options: ReadOptions) -> RawTable:
+    if not isinstance(source, list):
+        return open_table(source, options, max_bytes=max_upload_bytes)
+    # A cluster's workers read the parts themselves.
+    keep = False if parallel.cluster.get() else None
+    return open_files(source, options, max_bytes=None, keep=keep)

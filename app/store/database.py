@@ -84,10 +84,8 @@ class Sqlite(Database):
         self._engine = create_engine(url.set(database=str(path)), max_overflow=-1)
         event.listen(self._engine, "connect", self._configure)
         # SQLite before 3.51.3 can corrupt its log when two processes write and checkpoint at once.
-        self._thread_lock, self._process_lock = (
-            Lock(),
-            FileLock(f"{path}.lock", poll_interval=0.002),
-        )
+        self._process_lock = FileLock(f"{path}.lock", poll_interval=0.002)
+        self._thread_lock = Lock()
         with self._process_lock, self.read() as connection:
             connection.exec_driver_sql("PRAGMA journal_mode=WAL")
         self._watcher = self._engine.raw_connection()

@@ -2,7 +2,7 @@
 
 import secrets
 import time
-from collections.abc import Mapping
+from collections.abc import Iterable
 from typing import Any, Literal
 
 from pydantic import BaseModel, Field
@@ -12,7 +12,7 @@ from app.store.database import Database
 from app.store.schema import jobs
 from pricefit.errors import ConflictError, NotFoundError, PricefitError, clip
 
-# An owner that has been silent this long is taken for dead.
+# A job with no heartbeat for this long has lost its worker.
 SILENT_SECONDS = 8.0
 KEPT_SECONDS = 7 * 24 * 3600
 UNFINISHED = jobs.c.status.in_(["queued", "running"])
@@ -32,6 +32,13 @@ class Job(BaseModel):
     model_id: str | None = None
     error: JobError | None = None
 
+    @classmethod
+    def queued(cls) -> Job:
+        return cls(id=secrets.token_hex(8), status="queued", stage="queued", progress=0)
+
+    def advance(self, stage: str, progress: float) -> None:
+        self.status, self.stage, self.progress = "running", stage, progress
+
 
 class JobStore:
     """`owner` is the same for a worker and for the one that takes its place."""
@@ -39,13 +46,11 @@ class JobStore:
     def __init__(self, database: Database, owner: str) -> None:
         self._database, self._owner = database, owner
 
-    def create(self) -> Job:
-        job = Job(id=secrets.token_hex(8), status="queued", stage="queued", progress=0)
+    def add(self, job: Job) -> None:
         with self._database.write() as connection:
             connection.execute(delete(jobs).where(jobs.c.heard_at < time.time() - KEPT_SECONDS))
             row = job.model_dump() | {"owner": self._owner, "heard_at": time.time()}
             connection.execute(insert(jobs), row)
-        return job
 
     def get(self, job_id: str) -> Job:
         query = select(jobs).where(jobs.c.id == job_id)
@@ -60,16 +65,14 @@ class JobStore:
         error = row.error and JobError.model_validate_json(row.error)
         return Job.model_validate(dict(row._mapping) | {"error": error})
 
-    def report(self, stages: Mapping[str, tuple[str, float]]) -> list[str]:
-        """Record how far some jobs are. Returns those that were ended elsewhere, and must stop."""
-        ended = []
+    def report(self, running: Iterable[Job]) -> list[str]:
+        """Record the jobs' progress. Returns the ids of those that were ended elsewhere."""
         with self._database.write() as connection:
-            for job_id, (stage, progress) in stages.items():
-                status = "queued" if stage == "queued" else "running"
-                values = {"status": status, "stage": stage, "progress": progress}
-                if not _update(connection, jobs.c.id == job_id, values):
-                    ended.append(job_id)
-        return ended
+            return [
+                job.id
+                for job in running
+                if not _update(connection, jobs.c.id == job.id, job.model_dump())
+            ]
 
     def succeed(self, connection: Connection, job_id: str, model_id: str) -> None:
         """In the transaction that stores the model, so a cancelled job leaves none."""

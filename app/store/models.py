@@ -14,20 +14,36 @@ from pricefit.model.document import FORMAT_VERSION, Document, pack_symmetric, up
 from pricefit.model.model import Model
 from pricefit.model.summary import ModelPage, Summary
 
+DEFAULT_ALIAS = "default"
 NEWEST_FIRST = models.c.position.desc()
 
 
 class Catalog(NamedTuple):
-    """What there is, as of a revision: the ids, newest first, and each alias's model."""
+    """The ids, newest first, and each alias's model, as of a revision."""
 
     revision: int
     ids: dict[str, None]
     aliases: dict[str, str]
 
+    @property
+    def has_default(self) -> bool:
+        return DEFAULT_ALIAS in self.aliases
+
+    def resolve(self, name: str | None = None) -> str | None:
+        """The id for an id or alias; with no name, the default model's or else the newest's."""
+        if name is None:
+            return self.aliases.get(DEFAULT_ALIAS) or next(iter(self.ids), None)
+        return name if name in self.ids else self.aliases.get(name)
+
+    def aliases_of(self, model_id: str) -> list[str]:
+        return [name for name, target in self.aliases.items() if target == model_id]
+
 
 class ModelStore:
     def __init__(self, database: Database) -> None:
         self._database = database
+        self.changes = 0
+        """Counts this process's own, which the registry must not wait for a poll to see."""
 
     def add(
         self,
@@ -69,7 +85,7 @@ class ModelStore:
     def catalog(self, known: Catalog | None = None) -> Catalog:
         """The current catalog, which is `known` itself if nothing has changed."""
         with self._database.read() as connection:
-            # Read first: should a commit follow, the catalog is only taken for older than it is.
+            # Read first, so that a commit in between causes a reload and never a stale catalog.
             number = connection.execute(select(revision.c.number)).scalar_one()
             if known and known.revision == number:
                 return known
@@ -113,6 +129,7 @@ class ModelStore:
         with self._database.write() as connection:
             yield connection
             connection.execute(update(revision).values(number=revision.c.number + 1))
+        self.changes += 1
 
 
 def _point(connection: Connection, alias: str, model_id: str) -> None:
@@ -120,5 +137,7 @@ def _point(connection: Connection, alias: str, model_id: str) -> None:
     connection.execute(insert(aliases).values(name=alias, model_id=model_id))
 
 
-def no_such_model(name: str) -> NotFoundError:
+def no_such_model(name: str | None) -> NotFoundError:
+    if name is None:
+        return NotFoundError("no_models", "There is no model yet. POST a table to /train.")
     return NotFoundError("model_not_found", f"No model '{clip(name)}'. GET /models lists them.")

@@ -1,6 +1,6 @@
 """Which model answers to a name, from memory whenever the database has not changed.
 
-SQLite tells of a commit in microseconds, so it is asked at every request and no answer is
+SQLite reports a commit in microseconds, so it is asked at every request and no answer is
 stale. PostgreSQL is polled; while it is away, what was last known is served.
 """
 
@@ -9,14 +9,13 @@ from itertools import islice
 from threading import Event, Lock
 from typing import NamedTuple
 
-from pricefit.lru import SizedCache
+from cachetools import LRUCache
 
 from app.store.database import Database
 from app.store.models import Catalog, ModelStore, no_such_model
 from pricefit.errors import NotFoundError, Notice, PricefitError, UnavailableError
 from pricefit.model.model import Model
 
-DEFAULT_ALIAS = "default"
 POLL_SECONDS = 0.2
 PRELOADED = 16
 
@@ -40,16 +39,17 @@ class Choice(NamedTuple):
 class Registry:
     def __init__(self, database: Database, store: ModelStore, cache_bytes: int) -> None:
         self._database, self._store = database, store
-        self._loaded: SizedCache[str, Model] = SizedCache(cache_bytes)
-        self._refreshing, self._loading = Lock(), Lock()
-        self._known = database.last_commit(), store.catalog()
+        # A model larger than the cache counts as filling it, so it is still kept, alone.
+        self._cache = LRUCache[str, Model](cache_bytes, lambda m: min(m.footprint, cache_bytes))
+        self._caching, self._refreshing, self._loading = Lock(), Lock(), Lock()
+        self._known = self._version(), store.catalog()
 
     def in_memory(self, name: str | None) -> Choice | None:
         """The choice, if it can be made without waiting for anything."""
-        commit, catalog = self._known
-        if commit != self._database.last_commit():
+        version, catalog = self._known
+        if version != self._version():
             return None
-        model = self._loaded.get(resolve(catalog, name) or "")
+        model = self._cached(catalog.resolve(name) or "")
         return None if model is None else _choice(model, catalog, name)
 
     def choose(self, name: str | None) -> Choice:
@@ -60,26 +60,25 @@ class Registry:
         try:
             catalog = self.refresh()
         except UnavailableError:
-            if not resolve(catalog, name):
+            if not catalog.resolve(name):
                 raise
-        model_id = resolve(catalog, name)
-        if model_id is None and name is None:
-            raise NotFoundError("no_models", "There is no model yet. POST a table to /train.")
+        model_id = catalog.resolve(name)
         if model_id is None:
-            raise no_such_model(name or "")
+            raise no_such_model(name)
         try:
             return _choice(self._load(model_id), catalog, name)
         except NotFoundError:
-            # Deleted this instant. An alias has moved on by now, and an id is gone.
+            # The model was deleted since the refresh, so resolve the name again.
             return self.choose(name)
 
     def refresh(self) -> Catalog:
         with self._refreshing:
-            self._known = self._database.last_commit(), self._store.catalog(self._known[1])
+            self._known = self._version(), self._store.catalog(self._known[1])
             return self._known[1]
 
     def remember(self, model: Model) -> Model:
-        self._loaded.put(model.summary.id, model, model.footprint)
+        with self._caching:
+            self._cache[model.summary.id] = model
         return model
 
     def follow(self, stopping: Event) -> None:
@@ -95,20 +94,21 @@ class Registry:
                     offered.add(model_id)
                     self._load(model_id)
 
+    def _version(self) -> int:
+        return self._database.last_commit() or self._store.changes
+
+    def _cached(self, model_id: str) -> Model | None:
+        with self._caching:
+            return self._cache.get(model_id)
+
     def _load(self, model_id: str) -> Model:
-        if model := self._loaded.get(model_id):
+        if model := self._cached(model_id):
             return model
         # One at a time: a burst of requests for a large model must not each load a copy.
         with self._loading:
-            return self._loaded.get(model_id) or self.remember(self._store.load(model_id))
-
-
-def resolve(catalog: Catalog, name: str | None) -> str | None:
-    if name is None:
-        return catalog.aliases.get(DEFAULT_ALIAS) or next(iter(catalog.ids), None)
-    return name if name in catalog.ids else catalog.aliases.get(name)
+            return self._cached(model_id) or self.remember(self._store.load(model_id))
 
 
 def _choice(model: Model, catalog: Catalog, name: str | None) -> Choice:
-    guessed = name is None and len(catalog.ids) > 1 and DEFAULT_ALIAS not in catalog.aliases
+    guessed = name is None and len(catalog.ids) > 1 and not catalog.has_default
     return Choice(model, (NEWEST,) * guessed + (SYNTHETIC,) * model.summary.synthetic)

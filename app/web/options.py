@@ -1,17 +1,19 @@
 """The folded options of the training form, made from `TrainOptions`."""
 
 import re
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from app.api.openapi import form_fields
 from app.web.wording import setting
 from pricefit.options.reading import ReadOptions
 from pricefit.options.training import TrainOptions
 
 WITH_OWN_CONTROLS = {"target", "features", "exclude", "auto"}
+CHOICES = {"boolean": ["true", "false"]}
 
 
 class Option(NamedTuple):
-    """It starts empty, because even its default value, if sent, would bind `auto`."""
+    """Its field starts empty, because `auto` must obey any value sent, even the default."""
 
     name: str
     about: str
@@ -21,22 +23,15 @@ class Option(NamedTuple):
 
 
 def folded_options() -> list[Option]:
+    fields, schemas = TrainOptions.model_fields, form_fields(TrainOptions)
     return [
         Option(
             name=name,
-            about=re.sub("`(.*?)`", r"“\1”", schema["description"]),
-            default=setting(schema.get("default")),
-            choices=_choices(schema),
+            about=re.sub("`(.*?)`", r"“\1”", field.description or ""),
+            default=setting(field.default),
+            choices=schemas[name].get("enum") or CHOICES.get(schemas[name]["type"], []),
             reads_file=name in ReadOptions.model_fields,
         )
-        for name, schema in TrainOptions.model_json_schema()["properties"].items()
+        for name, field in fields.items()
         if name not in WITH_OWN_CONTROLS
     ]
-
-
-def _choices(schema: dict[str, Any]) -> list[str]:
-    """Every value that the option takes, if they can be listed."""
-    kind, *others = (each for each in schema.get("anyOf", [schema]) if each.get("type") != "null")
-    if others:
-        return []
-    return ["true", "false"] if kind.get("type") == "boolean" else kind.get("enum", [])

@@ -1,17 +1,14 @@
 """The page's views, as fragments of HTML. They change nothing: actions go to the JSON routes."""
 
-from asyncio import wrap_future
-from typing import Annotated, NamedTuple
+from functools import partial
+from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 
 from app.api.bodies import upload
-from app.api.dependencies import RuntimeOf, ServiceOf
-from app.api.models import ModelOf
+from app.api.dependencies import ModelOf, RuntimeOf, ServiceOf
 from app.service import tasks
-from app.service.background.pool import Task
-from app.service.service import Service
-from app.store.registry import DEFAULT_ALIAS, resolve
+from app.store.models import DEFAULT_ALIAS
 from app.web import whatif
 from app.web.charts import accuracy, descent, effects
 from app.web.options import folded_options
@@ -26,35 +23,17 @@ router = APIRouter(prefix="/ui", include_in_schema=False)
 PAGE_SIZE = 20
 
 
-class Standing(NamedTuple):
-    """Which model answers a bare /predict, whether an alias holds it there, and all aliases."""
-
-    answering: str | None
-    pinned: bool
-    aliases: dict[str, str]
-
-    @classmethod
-    def of(cls, service: Service) -> Standing:
-        catalog = service.registry.refresh()
-        return cls(resolve(catalog, None), DEFAULT_ALIAS in catalog.aliases, catalog.aliases)
-
-    def names(self, model_id: str) -> list[str]:
-        return [name for name, named in self.aliases.items() if named == model_id]
-
-
 @router.get("/train")
 def training_form() -> Response:
     return render("train.html", options=folded_options())
 
 
 @router.post("/review")
-async def review_file(request: Request, service: ServiceOf, runtime: RuntimeOf) -> Response:
-    """A file that cannot be read is a finding like any other."""
-    runtime.files.require_room()
+async def review_file(request: Request, runtime: RuntimeOf) -> Response:
+    """A file that cannot be read is shown as an obstacle, not answered with an error."""
     try:
-        async with upload(request, TrainOptions) as (file, options):
-            task = Task(tasks.inspect_file, [file], options, service.settings.max_upload_bytes)
-        inspection = await wrap_future(runtime.files.submit(task))
+        async with upload(request, TrainOptions, runtime.files) as (file, options):
+            inspection = await runtime.files.submit(partial(tasks.inspect, file, options))
     except InvalidInputError as error:
         return render("review.html", inspection=None, obstacle=error.detail)
     obstacle = inspection.obstacle.message if inspection.obstacle else ""
@@ -65,25 +44,25 @@ async def review_file(request: Request, service: ServiceOf, runtime: RuntimeOf) 
 @router.get("/succession")
 def succession(service: ServiceOf, alias: str = "") -> Response:
     """What training a model, under that alias, would do to a bare /predict."""
-    standing = Standing.of(service)
-    replaced = not standing.pinned or alias == DEFAULT_ALIAS
-    return render("succession.html", standing=standing, replaced=replaced)
+    catalog = service.registry.refresh()
+    replaced = not catalog.has_default or alias == DEFAULT_ALIAS
+    return render("succession.html", catalog=catalog, replaced=replaced)
 
 
 @router.get("/models")
 def model_list(service: ServiceOf, page: Annotated[int, Query(ge=1, le=10**6)] = 1) -> Response:
-    standing = Standing.of(service)
-    pages = max(-(-len(service.registry.refresh().ids) // PAGE_SIZE), 1)
+    catalog = service.registry.refresh()
+    pages = max(-(-len(catalog.ids) // PAGE_SIZE), 1)
     page = min(page, pages)
     summaries = service.store.page(PAGE_SIZE, (page - 1) * PAGE_SIZE).models
-    return render("models.html", summaries=summaries, page=page, pages=pages, standing=standing)
+    return render("models.html", summaries=summaries, page=page, pages=pages, catalog=catalog)
 
 
 @router.get("/compare")
 def comparison(a: str, b: str, service: ServiceOf) -> Response:
     models = [service.registry.choose(name).model for name in (a, b)]
     plots = accuracy.side_by_side(models)
-    return render("compare.html", models=models, plots=plots, standing=Standing.of(service))
+    return render("compare.html", models=models, plots=plots, catalog=service.registry.refresh())
 
 
 @router.get("/models/{id}")
@@ -91,7 +70,7 @@ def model_page(model: ModelOf, request: Request, service: ServiceOf) -> Response
     """The query fills in the what-if form."""
     return render(
         "model/page.html",
-        standing=Standing.of(service),
+        catalog=service.registry.refresh(),
         fields=whatif.fields(model),
         accuracy=accuracy.plots(model),
         ranking=effects.ranking(model),

@@ -75,7 +75,20 @@ def test_a_pipe_is_written_to_and_not_replaced(folder, tmp_path):
     output(folder, "predict", "part1.csv", "-o", pipe)
     with os.fdopen(reader, "rb") as priced:
         assert len(pl.read_csv(priced.read())) == 100
-    assert "a pipe" in run_cli(folder, "train", pipe).stderr
+
+
+@pytest.mark.parametrize(
+    ("command", "file"),
+    [
+        ("cat part1.csv | $0 -m app train - --json", "part1.csv"),
+        ("cat part2.parquet | $0 -m app train /dev/stdin --json", "part2.parquet"),
+        ("$0 -m app train <(cat part1.csv) <(cat part2.parquet) --json", "part*"),
+    ],
+)
+def test_a_table_is_read_from_a_pipe(folder, command, file):
+    shell = ["bash", "-c", command, sys.executable]
+    piped = json.loads(subprocess.check_output(shell, cwd=folder, env=environment()))
+    assert piped["theta"] == json.loads(output(folder, "train", file, "--json"))["theta"]
 
 
 def test_a_backup_in_the_wrong_folder_fails(tmp_path):

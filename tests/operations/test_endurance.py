@@ -12,6 +12,7 @@ from contextlib import closing, suppress
 import httpx
 import numpy as np
 import pytest
+from prometheus_client.parser import text_string_to_metric_families
 
 from tests.samples import houses
 from tests.servers import Api, Server, as_file, eventually, problem, run_cli
@@ -91,6 +92,15 @@ def test_four_workers_give_no_error_and_no_stale_answer_and_count_every_request(
             lambda: float(re.search(pattern, server.api.get("/metrics").text)[1]) == 5 * rounds
         )
     assert '"fault"' not in server.log.read_text()
+    with Server(tmp_path) as restarted:
+        families = list(text_string_to_metric_families(restarted.api.get("/metrics").text))
+    timed = {
+        sample.labels.get("le", sample.name): sample.value
+        for sample in families[1].samples
+        if (sample.labels["method"], sample.labels["route"]) == ("PUT", "/aliases/{name}")
+    }
+    assert timed["0.0005"] <= timed["30.0"] == timed["pricefit_request_seconds_count"] == rounds
+    assert timed["pricefit_request_seconds_sum"] > 0
     print(f"{rounds} rounds of train, promote, predict and delete")
 
 
@@ -106,7 +116,7 @@ def small_disk(tmp_path):
 
 def test_a_full_disk_gives_a_clear_error_and_harms_nothing(tmp_path, small_disk, monkeypatch):
     monkeypatch.setenv("TMPDIR", str(small_disk))
-    wide = {f"x{at}": np.random.default_rng(at).normal(size=5) for at in range(900)}
+    wide = {f"x{at}": np.random.default_rng(at).normal(size=5) for at in range(1100)}
     url = f"sqlite:///{small_disk}/models.db"
     with Server(tmp_path, database_url=url) as server:
         api = server.api
@@ -120,7 +130,7 @@ def test_a_full_disk_gives_a_clear_error_and_harms_nothing(tmp_path, small_disk,
             assert problem(api.upload("/train", table), 507)["code"] == "disk_full"
         assert api.ask(model, size=2000) == answer
         assert api.get("/models").json()["models"] == [model]
-        (small_disk / "filler").unlink()
+        subprocess.run(["mount", "-o", "remount,size=8m", small_disk], check=True)
         api.train(HOUSES)
     with Server(tmp_path, database_url=url) as server:
         assert server.api.ask(model, size=2000) == answer

@@ -6,12 +6,11 @@ from contextlib import closing
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
-from pricefit.lru import SizedCache
 
 from app.service.service import Service
 from app.settings import Settings
 from app.store.database import open_database
-from app.store.jobs import JobStore
+from app.store.jobs import Job, JobStore
 from app.store.schema import metadata
 from pricefit.errors import ConflictError, InvalidInputError, NotFoundError
 from tests.samples import houses, train_here
@@ -92,11 +91,12 @@ def test_aliases_promote_roll_back_and_protect(service):
 
 def test_a_cancelled_job_leaves_neither_model_nor_alias(service):
     jobs, model = JobStore(service.database, "owner"), train_here(HOUSES)
-    job = jobs.create()
-    assert jobs.report({job.id: ("fitting", 0.5)}) == []
+    jobs.add(job := Job.queued())
+    job.advance("fitting", 0.5)
+    assert jobs.report([job]) == []
     assert (jobs.get(job.id).status, jobs.get(job.id).progress) == ("running", 0.5)
     jobs.cancel(job.id)
-    assert jobs.report({job.id: ("fitting", 0.6)}) == [job.id]
+    assert jobs.report([job]) == [job.id]
     with pytest.raises(ConflictError):
         service.keep(model, "live", lambda db: jobs.succeed(db, job.id, model.summary.id))
     assert service.registry.refresh()[1:] == ({}, {})
@@ -111,12 +111,16 @@ def test_writers_take_turns(service):
     assert catalog.aliases == {"live": next(iter(catalog.ids))}
 
 
-def test_the_cache_drops_the_least_recently_used_past_its_bytes():
-    cache = SizedCache(100)
-    cache.put("a", 1, 40)
-    cache.put("b", 2, 40)
-    cache.get("a")
-    cache.put("c", 3, 40)
-    assert [cache.get(key) for key in "abc"] == [1, None, 3]
-    cache.put("huge", 4, 1000)
-    assert [cache.get(key) for key in ("a", "c", "huge")] == [None, None, 4]
+@pytest.mark.parametrize(
+    ("room", "held"), [(2.5, [True, False, True]), (0.1, [False, False, True])]
+)
+def test_the_cache_drops_the_least_recently_used_but_always_keeps_one(tmp_path, room, held):
+    models = [train_here(HOUSES) for _ in range(3)]
+    ids, size = [model.summary.id for model in models], int(room * models[0].footprint)
+    settings = Settings(database_url=f"sqlite:///{tmp_path}/models.db", model_cache_bytes=size)
+    with closing(Service(settings)) as service:
+        for model in models:
+            service.store.add(model)
+        for at in (0, 1, 0, 2):
+            assert service.registry.choose(ids[at]).model.summary == models[at].summary
+        assert [service.registry.in_memory(each) is not None for each in ids] == held

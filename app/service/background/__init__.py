@@ -1,3 +1,1 @@
-"""Work on files runs in child processes: it can be stopped at any instant, its memory is its
-own, and it never competes with predictions for the interpreter.
-"""
+"""Child processes for heavy work, which can be killed and never hold the server's GIL."""

@@ -1,16 +1,18 @@
-"""Training as a job: the pool does the work, and the database tells everyone about it."""
+"""Training as a job: the pool does the work, and the database shows it to every worker."""
 
-from concurrent.futures import Future, wait
+import asyncio
 from contextlib import suppress
-from threading import Event
-from typing import Any
+from functools import partial
+from typing import BinaryIO
 
 from app.logs import as_user_error
-from app.service.background.pool import Pool, Task
+from app.service import tasks
+from app.service.background.pool import Pool
 from app.service.service import Service
 from app.store.jobs import INTERRUPTED, Job, JobStore
 from pricefit.errors import PricefitError
 from pricefit.model.model import Model
+from pricefit.options.training import TrainOptions
 
 REPORT_SECONDS = 0.25
 
@@ -18,62 +20,57 @@ REPORT_SECONDS = 0.25
 class Jobs:
     def __init__(self, service: Service, pool: Pool, owner: str) -> None:
         self._service, self._pool = service, pool
-        self._store = JobStore(service.database, owner)
-        self._store.abandon_all()
-        self._active: dict[str, tuple[Task, Future[Any]]] = {}
+        self.store = JobStore(service.database, owner)
+        self.store.abandon_all()
+        self._running: dict[asyncio.Task[None], Job] = {}
+        self._reporter = asyncio.create_task(self._report())
 
-    def start(self, task: Task, alias: str | None) -> Job:
+    async def start(self, file: BinaryIO, options: TrainOptions) -> Job:
+        job = Job.queued()
+        training = self._pool.submit(partial(tasks.train, file, options), job.advance)
         try:
-            job = self._store.create()
-        except PricefitError:
-            task.release()
+            await asyncio.to_thread(self.store.add, job)
+        except BaseException:
+            training.cancel()
             raise
-
-        def keep(model: Model) -> None:
-            self._service.keep(
-                model, alias, lambda db: self._store.succeed(db, job.id, model.summary.id)
-            )
-
-        try:
-            future = self._pool.submit(task, keep)
-        except PricefitError as error:
-            self._store.fail(job.id, error)
-            raise
-        self._active[job.id] = task, future
-        future.add_done_callback(lambda _: self._settle(job.id))
+        task = asyncio.create_task(self._finish(job, training, options.alias))
+        self._running[task] = job
+        task.add_done_callback(self._running.pop)
         return job
 
-    def get(self, job_id: str) -> Job:
-        return self._store.get(job_id)
-
-    def cancel(self, job_id: str) -> Job:
+    async def cancel(self, job_id: str) -> Job:
         """Another worker's job stops at that worker's next report."""
-        job = self._store.cancel(job_id)
-        self._stop(job_id)
+        job = await asyncio.to_thread(self.store.cancel, job_id)
+        self._stop([job_id])
         return job
 
-    def report(self, stopping: Event) -> None:
-        """Until `stopping`: show that this worker lives, and stop what was cancelled elsewhere."""
-        while not stopping.wait(REPORT_SECONDS):
-            if stages := {job_id: task.stage for job_id, (task, _) in self._active.copy().items()}:
-                with suppress(PricefitError):
-                    for job_id in self._store.report(stages):
-                        self._stop(job_id)
-
-    def finish(self, seconds: float) -> None:
+    async def close(self, seconds: float) -> None:
         """Give the jobs a while to end, and fail those that do not."""
-        if wait([future for _, future in self._active.copy().values()], seconds).not_done:
-            with suppress(PricefitError):
-                self._store.abandon_all()
+        with suppress(TimeoutError):
+            await asyncio.wait_for(asyncio.gather(*self._running, return_exceptions=True), seconds)
+        self._reporter.cancel()
 
-    def _stop(self, job_id: str) -> None:
-        if active := self._active.get(job_id):
-            self._pool.stop(active[0])
-
-    def _settle(self, job_id: str) -> None:
-        _, future = self._active.pop(job_id)
-        error = INTERRUPTED if future.cancelled() else future.exception()
-        if error:
-            # If the database is away, the job's silence fails it later.
+    async def _finish(self, job: Job, training: asyncio.Task[Model], alias: str | None) -> None:
+        try:
+            model = await training
+            succeed = partial(self.store.succeed, job_id=job.id, model_id=model.summary.id)
+            await asyncio.to_thread(self._service.keep, model, alias, succeed)
+        except (Exception, asyncio.CancelledError) as error:
+            stopped = isinstance(error, asyncio.CancelledError)
+            reason = INTERRUPTED if stopped else as_user_error(error, job_id=job.id)
+            # If the database is away, the job fails later for its missing heartbeat.
             with suppress(PricefitError):
-                self._store.fail(job_id, as_user_error(error, job_id=job_id))
+                await asyncio.to_thread(self.store.fail, job.id, reason)
+
+    async def _report(self) -> None:
+        """Send the jobs' heartbeat, and stop those that were cancelled through another worker."""
+        while True:
+            await asyncio.sleep(REPORT_SECONDS)
+            if jobs := list(self._running.values()):
+                with suppress(PricefitError):
+                    self._stop(await asyncio.to_thread(self.store.report, jobs))
+
+    def _stop(self, job_ids: list[str]) -> None:
+        for task, job in self._running.items():
+            if job.id in job_ids and not task.cancelling():
+                task.cancel()

@@ -1,176 +1,116 @@
-"""The parent's side: a few child processes, kept warm, behind a bounded queue."""
+"""The parent's side: a few child processes, started ahead of need, behind a bounded queue."""
 
+import asyncio
 import os
+import pickle
+import socket
 import subprocess
 import sys
-from collections.abc import Callable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack
-from multiprocessing import Pipe
-from multiprocessing.reduction import send_handle
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import partial
+from io import IOBase
 from pathlib import Path
-from threading import Lock
-from typing import IO, Any
+from typing import Any
 
 import app
-from pricefit.errors import OUT_OF_MEMORY, ConflictError, ExhaustedError, UnavailableError
+from app.settings import Settings
+from pricefit.errors import OUT_OF_MEMORY, ExhaustedError, UnavailableError
+from pricefit.progress import Listener
 
-SPAWN_ATTEMPTS = 2
-STOPPED = "stopped", "The work was stopped."
+SPAWN_ATTEMPTS = 3
+
+
+class NeverStartedError(Exception):
+    """The child was dead before it got the task, so another child can take it."""
 
 
 class Child:
-    def __init__(self, memory: int | None) -> None:
-        self.connection, theirs = Pipe()
-        # -P: a folder called `app` in the working directory must not stand in for ours.
+    """Only its own `thread` talks to it, so closing never races with a read."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._socket, theirs = socket.socketpair()
+        self._stream = self._socket.makefile("rwb")
+        self.thread = ThreadPoolExecutor(1)
+        # -P: a folder called `app` in the working directory must not shadow ours.
         command = [sys.executable, "-P", "-m", "app.service.background.child"]
         path = [str(Path(app.__file__).parents[1]), *filter(None, [os.environ.get("PYTHONPATH")])]
+        limits = settings.max_task_memory_bytes or 0, settings.max_upload_bytes
         with theirs:
-            self.process = subprocess.Popen(
-                [*command, str(theirs.fileno()), str(memory or 0)],
+            self._process = subprocess.Popen(
+                [*command, *map(str, [theirs.fileno(), *limits])],
                 stdin=subprocess.PIPE,
                 pass_fds=[theirs.fileno()],
                 env=os.environ | {"PYTHONPATH": os.pathsep.join(path)},
             )
 
-    def answers(self) -> bool:
-        try:
-            self.connection.send(None)
-            return self.connection.recv() is None
-        except EOFError, OSError:
-            return False
+    def close(self) -> None:
+        self._process.kill()
+        for clean_up in (self._process.communicate, self._stream.close, self._socket.close):
+            self.thread.submit(clean_up)
 
-    def end(self) -> None:
-        self.process.kill()
-        self.process.wait()
-        if self.process.stdin:
-            self.process.stdin.close()
-        self.connection.close()
-
-
-class Task:
-    """`function(*files, *arguments)`. It reads the first file, and writes any other.
-
-    The files have no names, so they vanish with the processes however those end.
-    """
-
-    def __init__(
-        self, function: Callable[..., Any], files: Sequence[IO[bytes]], *arguments: object
-    ) -> None:
-        self._message = function, arguments, ["rb"] + ["r+b"] * (len(files) - 1)
-        self._handles = ExitStack()
-        self._descriptors = []
-        for file in files:
-            self._descriptors.append(descriptor := os.dup(file.fileno()))
-            self._handles.callback(os.close, descriptor)
-            file.flush()
-        self._lock = Lock()
-        self._child: Child | None = None
-        self.stopped = False
-        self.stage = "queued", 0.0
-
-    def stop(self) -> None:
-        with self._lock:
-            self.stopped = True
-            if self._child:
-                self._child.process.kill()
-
-    def release(self) -> None:
-        self._handles.close()
-
-    def run_in(self, child: Child) -> Any:
-        with self._lock:
-            if self.stopped:
-                raise ConflictError(*STOPPED)
-            self._child, self.stage = child, ("reading", 0.0)
-        try:
-            child.connection.send(self._message)
-            for descriptor in self._descriptors:
-                send_handle(child.connection, descriptor, child.process.pid)
-            while (reply := child.connection.recv())[0] == "progress":
-                self.stage = reply[1]
-        except EOFError, OSError:
-            child.end()
-            raise (
-                ConflictError(*STOPPED) if self.stopped else ExhaustedError(*OUT_OF_MEMORY)
-            ) from None
-        finally:
-            with self._lock:
-                self._child = None
-        if reply[0] == "error":
-            raise reply[1]
-        return reply[1]
+    def ask(self, message: object, descriptors: list[int], listener: Listener | None) -> Any:
+        failure: Exception = NeverStartedError()
+        with suppress(EOFError, OSError, pickle.UnpicklingError):
+            socket.send_fds(self._socket, [b"\0"], descriptors)
+            pickle.dump(message, self._stream)
+            self._stream.flush()
+            while (reply := pickle.load(self._stream))[0] == "progress":
+                failure = ExhaustedError(*OUT_OF_MEMORY)
+                if listener:
+                    listener(*reply[1])
+            if reply[0] == "result":
+                return reply[1]
+            failure = reply[1]
+        raise failure
 
 
 class Pool:
-    def __init__(self, processes: int, most_queued: int, memory: int | None) -> None:
-        self._threads = ThreadPoolExecutor(processes)
-        self._most, self._memory = processes + most_queued, memory
-        self._idle: list[Child] = []
-        self._tasks: dict[Task, Future[Any]] = {}
-        self._lock = Lock()
-
-    def warm_up(self) -> None:
-        self._idle.append(Child(self._memory))
+    def __init__(self, processes: int, settings: Settings) -> None:
+        self._free, self._capacity = asyncio.Semaphore(processes), processes + settings.max_queued
+        self._settings, self._idle = settings, [Child(settings)]
+        self._tasks: set[asyncio.Task[Any]] = set()
 
     def require_room(self) -> None:
-        if len(self._tasks) >= self._most:
+        if len(self._tasks) >= self._capacity:
             raise UnavailableError("busy", "Too much work is waiting. Try again in a few seconds.")
 
-    def submit(self, task: Task, then: Callable[[Any], Any] = lambda result: result) -> Future[Any]:
-        """Run the task when a child is free, and `then` something on its result, off the loop."""
-        with self._lock:
-            try:
-                self.require_room()
-            except UnavailableError:
-                task.release()
-                raise
-            future = self._tasks[task] = self._threads.submit(lambda: then(self._run(task)))
-        future.add_done_callback(lambda _: self._forget(task))
-        return future
+    def submit[T](self, call: partial[T], listener: Listener | None = None) -> asyncio.Task[T]:
+        """Make the call in a child when one is free. Cancelling the task kills that child."""
+        self.require_room()
+        # Files travel as descriptors, duplicated so that the caller may close its own.
+        files = {at: each for at, each in enumerate(call.args) if isinstance(each, IOBase)}
+        for file in files.values():
+            file.fileno()  # moves a spooled file to disk
+            file.seek(0)  # and flushes it
+        descriptors = [os.dup(file.fileno()) for file in files.values()]
+        arguments = [None if at in files else each for at, each in enumerate(call.args)]
+        message = call.func, arguments, list(files)
+        self._tasks.add(task := asyncio.create_task(self._run(message, descriptors, listener)))
+        task.add_done_callback(self._tasks.discard)
+        task.add_done_callback(lambda _: list(map(os.close, descriptors)))
+        return task
 
-    def stop(self, task: Task) -> None:
-        task.stop()
-        if future := self._tasks.get(task):
-            future.cancel()
-
-    def close(self) -> None:
-        for task in list(self._tasks):
-            self.stop(task)
-        self._threads.shutdown()
+    async def close(self) -> None:
+        for task in self._tasks:
+            task.cancel()
+        await asyncio.gather(*self._tasks, return_exceptions=True)
         for child in self._idle:
-            child.end()
+            child.close()
+            child.thread.shutdown()
 
-    def _run(self, task: Task) -> Any:
-        child = self._take_child()
-        try:
-            return task.run_in(child)
-        except ExhaustedError:
-            # Whatever state a failed allocation left it in.
-            task.stopped = True
-            raise
-        finally:
-            if task.stopped:
-                self._replace(child)
-            else:
-                self._idle.append(child)
-
-    def _take_child(self) -> Child:
-        """One that died while idle, or while starting, must not take a task with it."""
-        for _ in range(len(self._idle) + SPAWN_ATTEMPTS):
-            with self._lock:
-                idle = self._idle.pop() if self._idle else None
-            child = idle or Child(self._memory)
-            if child.answers():
-                return child
-            child.end()
+    async def _run(self, *task: Any) -> Any:
+        async with self._free:
+            for _ in range(SPAWN_ATTEMPTS):
+                child = self._idle.pop() if self._idle else Child(self._settings)
+                try:
+                    return await asyncio.wrap_future(child.thread.submit(child.ask, *task))
+                # A failed allocation may have left the child in any state.
+                except (asyncio.CancelledError, ExhaustedError, NeverStartedError) as error:
+                    child.close()
+                    child = Child(self._settings)
+                    if not isinstance(error, NeverStartedError):
+                        raise
+                finally:
+                    self._idle.append(child)
         raise ExhaustedError(*OUT_OF_MEMORY)
-
-    def _replace(self, child: Child) -> None:
-        child.end()
-        self.warm_up()
-
-    def _forget(self, task: Task) -> None:
-        task.release()
-        with self._lock:
-            del self._tasks[task]

@@ -2,9 +2,10 @@
 
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import PlainTextResponse
-from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
 from app.api.dependencies import ServiceOf
+from app.api.openapi import CSV
 from app.service.example import example_csv
 from pricefit import __version__
 
@@ -25,16 +26,12 @@ def ready(service: ServiceOf) -> dict[str, str]:
 
 
 @router.get("/metrics", response_class=PlainTextResponse)
-def metrics(request: Request) -> Response:
+async def metrics(request: Request) -> Response:
     """Prometheus metrics, summed over the workers."""
-    return Response(request.state.metrics.render(), media_type=CONTENT_TYPE_PLAIN_0_0_4)
+    return Response(generate_latest(request.state.metrics), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
 
-@router.get(
-    "/example.csv",
-    response_class=Response,
-    responses={200: {"content": {"text/csv": {"schema": {"type": "string"}}}}},
-)
+@router.get("/example.csv", response_class=Response, responses=CSV)
 def example() -> Response:
     """A synthetic table of house sales to try things on. No row is a real sale."""
     headers = {"Content-Disposition": 'attachment; filename="synthetic_houses.csv"'}

@@ -1,11 +1,11 @@
 """Routes that promote a model, or roll back to an earlier one."""
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Request
 from fastapi.concurrency import run_in_threadpool
 
-from app.api.bodies import describe_body, limited, parse_json
+from app.api.bodies import limited, parse_json
 from app.api.dependencies import ServiceOf
-from app.api.responses import as_json
+from app.api.openapi import describe_body
 from app.api.schemas import Alias, Aliases, AliasTarget
 
 router = APIRouter(prefix="/aliases", tags=["Aliases"])
@@ -19,16 +19,12 @@ def list_aliases(service: ServiceOf) -> Aliases:
     return Aliases(aliases=[Alias(name=name, model_id=named[name]) for name in named])
 
 
-@router.put(
-    "/{name}",
-    response_model=Alias,
-    openapi_extra=describe_body("application/json", AliasTarget.model_json_schema()),
-)
-async def set_alias(name: str, request: Request, service: ServiceOf) -> Response:
+@router.put("/{name}", openapi_extra=describe_body(AliasTarget.model_json_schema()))
+async def set_alias(name: str, request: Request, service: ServiceOf) -> Alias:
     """Point the alias at a model."""
     target = parse_json(AliasTarget, await limited(request, MOST_BYTES).body())
     model_id = await run_in_threadpool(service.promote, name, target.model_id)
-    return as_json(Alias(name=name, model_id=model_id))
+    return Alias(name=name, model_id=model_id)
 
 
 @router.delete("/{name}", status_code=204)

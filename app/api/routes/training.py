@@ -1,6 +1,5 @@
 """Routes that take a table of past sales, and those of the jobs that train on one."""
 
-from asyncio import wrap_future
 from functools import partial
 from typing import Annotated
 
@@ -8,11 +7,10 @@ from fastapi import APIRouter, Path, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from pydantic import Field
 
-from app.api.bodies import describe_form, upload
+from app.api.bodies import located, upload
 from app.api.dependencies import RuntimeOf, ServiceOf
-from app.api.responses import as_json, created, located
+from app.api.openapi import describe_form
 from app.service import tasks
-from app.service.background.pool import Task
 from app.store.jobs import Job
 from pricefit.model.summary import Summary
 from pricefit.options.training import TrainOptions
@@ -26,7 +24,7 @@ class TrainForm(TrainOptions):
     background: bool = Field(False, description="Answer at once with a job to follow.")
 
     def options(self) -> TrainOptions:
-        """Those that shape the model, and which of them were set."""
+        """The options that shape the model, with the unset ones still unset."""
         return TrainOptions(**self.model_dump(exclude_unset=True, exclude={"background"}))
 
 
@@ -42,34 +40,29 @@ FORM = describe_form(TrainForm)
 )
 async def train(request: Request, service: ServiceOf, runtime: RuntimeOf) -> Response:
     """Fit a line to a table of past sales, and store it. Only `file` is needed."""
-    runtime.trainings.require_room()
-    async with upload(request, TrainForm) as (file, form):
-        task = Task(tasks.train_file, [file], form.options(), service.settings.max_upload_bytes)
-    if form.background:
-        job = await run_in_threadpool(runtime.jobs.start, task, form.alias)
-        return located(request, f"/jobs/{job.id}", job, 202)
-    model = await wrap_future(
-        runtime.trainings.submit(task, partial(service.keep, alias=form.alias))
-    )
-    return created(request, model.summary)
+    async with upload(request, TrainForm, runtime.trainings) as (file, form):
+        if form.background:
+            job = await runtime.jobs.start(file, form.options())
+            return located(request, f"/jobs/{job.id}", job, 202)
+        model = await runtime.trainings.submit(partial(tasks.train, file, form.options()))
+    await run_in_threadpool(service.keep, model, form.alias)
+    return located(request, f"/models/{model.summary.id}", model.summary, 201)
 
 
-@router.post("/inspect", response_model=Inspection, openapi_extra=FORM)
-async def inspect_file(request: Request, service: ServiceOf, runtime: RuntimeOf) -> Response:
+@router.post("/inspect", openapi_extra=FORM)
+async def inspect_file(request: Request, runtime: RuntimeOf) -> Inspection:
     """Say how `/train` would read the file. Nothing is stored."""
-    runtime.files.require_room()
-    async with upload(request, TrainForm) as (file, form):
-        task = Task(tasks.inspect_file, [file], form.options(), service.settings.max_upload_bytes)
-    return as_json(await wrap_future(runtime.files.submit(task)))
+    async with upload(request, TrainForm, runtime.files) as (file, form):
+        return await runtime.files.submit(partial(tasks.inspect, file, form.options()))
 
 
 @router.get("/jobs/{id}")
 def read_job(job_id: JobId, runtime: RuntimeOf) -> Job:
     """How far a background training is; once it has succeeded, its model's id."""
-    return runtime.jobs.get(job_id)
+    return runtime.jobs.store.get(job_id)
 
 
 @router.delete("/jobs/{id}")
-def cancel_job(job_id: JobId, runtime: RuntimeOf) -> Job:
+async def cancel_job(job_id: JobId, runtime: RuntimeOf) -> Job:
     """Stop the work. A cancelled job leaves no model."""
-    return runtime.jobs.cancel(job_id)
+    return await runtime.jobs.cancel(job_id)

@@ -1,0 +1,64 @@
+"""What FastAPI cannot see for the OpenAPI schema: access, and what routes parse themselves."""
+
+from typing import Any
+
+from app.api.access import PUBLIC
+from app.api.schemas import QueryOptions
+from pricefit.options.forms import FileOptions, described
+
+Schema = dict[str, Any]
+DESCRIPTION = """Upload past sales to **POST /train**, then ask **GET /predict** for a price.
+To try it, download the [synthetic example table](example.csv)."""
+# Without the first, Swagger UI sends the schema's address to an outside validator.
+SWAGGER_OPTIONS = {"validatorUrl": None, "tryItOutEnabled": True}
+REFERENCE = "#/components/schemas/{model}"
+CSV: dict[int | str, Any] = {200: {"content": {"text/csv": {"schema": {"type": "string"}}}}}
+
+
+def with_access(schema: Schema) -> Schema:
+    """The key is optional in the schema because requests from the server's machine need none."""
+    schema["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
+    for path, operations in schema["paths"].items():
+        for operation in operations.values():
+            operation["security"] = [] if PUBLIC.fullmatch(path) else [{"key": []}, {}]
+    return schema
+
+
+def reference(name: str) -> Schema:
+    return {"$ref": REFERENCE.format(model=name)}
+
+
+def query_parameter(name: str, schema: Schema) -> Schema:
+    return {"name": name, "in": "query", "schema": schema}
+
+
+def describe_options(*names: str) -> list[Schema]:
+    schemas = QueryOptions.model_json_schema()["properties"]
+    return [
+        query_parameter(name, schemas[name]) | {"description": schemas[name].pop("description")}
+        for name in names
+    ]
+
+
+def form_fields(kind: type[FileOptions]) -> dict[str, Schema]:
+    """Each option as a form takes it: of one type, and unset by being empty."""
+    fields = kind.model_json_schema()["properties"]
+    for name, field in fields.items():
+        choices = [each for each in field.pop("anyOf", []) if each["type"] != "null"]
+        field.pop("default", None)
+        field |= choices[0] if len(choices) == 1 else {"type": "string"} if choices else {}
+        field["description"] = described(kind.model_fields[name])
+        # Swagger UI then starts the field empty.
+        field["examples"] = [[] if field["type"] == "array" else ""]
+    return fields
+
+
+def describe_form(kind: type[FileOptions]) -> Schema:
+    file = {"type": "string", "format": "binary", "description": "CSV, Excel, Parquet or JSON."}
+    fields = {"file": file} | form_fields(kind)
+    form = {"type": "object", "required": ["file"], "properties": fields}
+    return describe_body(form, "multipart/form-data")
+
+
+def describe_body(schema: Schema, media_type: str = "application/json") -> Schema:
+    return {"requestBody": {"required": True, "content": {media_type: {"schema": schema}}}}

@@ -1,0 +1,1 @@
+"""The JSON routes. They only translate between HTTP and the service."""

@@ -1,0 +1,69 @@
+"""The predict routes described with one model's own features, for clients and Swagger UI."""
+
+from fastapi import APIRouter, Request, Response
+from fastapi.openapi.docs import get_swagger_ui_html
+from pydantic.json_schema import models_json_schema
+
+from app.api import openapi
+from app.api.dependencies import ModelName, ModelOf
+from app.api.query import RESERVED
+from app.api.schemas import Batch, Prediction, Predictions
+from pricefit.features.columns import Category, Date, Feature, iso_date
+
+router = APIRouter(prefix="/models", tags=["Models"])
+MOST_LISTED_LEVELS = 200
+
+
+@router.get("/{id}/openapi.json")
+def read_schema(name: ModelName, model: ModelOf, request: Request) -> openapi.Schema:
+    """The predict routes, typed with this model's features. `/models/{id}/docs` shows it."""
+    features = {feature.name: _typed(feature) for feature in model.line.features}
+    kinds = [(kind, "validation") for kind in (Batch, Prediction, Predictions)]
+    schemas = models_json_schema(kinds, ref_template=openapi.REFERENCE)[1]["$defs"]  # type: ignore[arg-type]
+    nullable = {key: {"anyOf": [typed, {"type": "null"}]} for key, typed in features.items()}
+    schemas["Row"] = {"type": "object", "properties": nullable, "additionalProperties": False}
+    batch = schemas["Batch"]
+    del batch["examples"]
+    batch["properties"]["rows"]["items"] = openapi.reference("Row")
+    batch["properties"]["model_id"] = {"type": "string", "enum": [name], "default": name}
+    batch["required"].append("model_id")
+
+    paths = request.app.openapi()["paths"]
+    query = [openapi.query_parameter(key, features[key]) for key in features if key not in RESERVED]
+    query += openapi.describe_options("interval_level", "explain")
+    one = paths["/predict"]["get"] | {"parameters": query}
+    many = paths["/predict"]["post"] | openapi.describe_body(openapi.reference("Batch"))
+    return {
+        "openapi": "3.1.0",
+        "info": {"title": f"pricefit model {name}", "version": model.summary.id},
+        "servers": [{"url": request.scope["root_path"] or "/"}],
+        "paths": {f"/models/{name}/predict": {"get": one}, "/predict": {"post": many}},
+        "components": request.app.openapi()["components"] | {"schemas": schemas},
+    }
+
+
+@router.get("/{id}/docs", include_in_schema=False)
+def read_docs(name: ModelName, _: ModelOf, request: Request) -> Response:
+    assets = f"{request.scope['root_path']}/docs-assets"
+    return get_swagger_ui_html(
+        openapi_url=f"{request.scope['root_path']}/models/{name}/openapi.json",
+        title="pricefit",
+        swagger_js_url=f"{assets}/swagger-ui-bundle.js",
+        swagger_css_url=f"{assets}/swagger-ui.css",
+        swagger_favicon_url=f"{assets}/favicon.png",
+        swagger_ui_parameters=openapi.SWAGGER_OPTIONS,
+    )
+
+
+def _typed(feature: Feature) -> openapi.Schema:
+    if isinstance(feature, Category):
+        levels = [level for level in (*feature.levels, *feature.pooled) if level]
+        listed = 0 < len(levels) <= MOST_LISTED_LEVELS and not feature.phrases
+        return {"type": "string"} | ({"enum": levels} if listed else {"examples": levels[:5]})
+    if isinstance(feature, Date):
+        about = f"Default: {iso_date(feature.highest)}, the last date in training."
+        return {"type": "string", "format": "date", "description": about}
+    return {
+        "type": "number",
+        "description": f"In training: {feature.lowest:g} to {feature.highest:g}.",
+    }
