@@ -12,6 +12,7 @@ import typer
 
 from app.cli import cli
 from app.main import create_api
+from app.service.example import example_csv
 from app.settings import Settings
 from pricefit.options.training import TrainOptions
 from tests.servers import ROOT, Server, assert_holds, environment
@@ -37,6 +38,15 @@ def test_examples_run(page, tmp_path):
                 assert '"status":' not in answer or '"status":' in excerpt, answer
             if excerpt:
                 assert_holds(json.loads(answer), json.loads(excerpt), rel=1e-5, abs=1e-6)
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
+def test_python_examples_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("houses.csv").write_bytes(example_csv())
+    blocks = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
+    exec("\n".join(blocks), names := {})
+    assert names["model"].summary.rows == 200
 
 
 def test_every_route_option_setting_and_command_is_documented():

@@ -107,7 +107,7 @@ def pose(moments: Moments, method: Method, *, penalised: bool) -> Problem:
     if not kept.all():
         gram = submatrix(gram, kept)
     scale = terms.sd[kept]
-    b = seen.cross[:-1, -1][kept] / seen.count / scale
+    b = seen.cross[:-1, -1][kept] / seen.weight / scale
     weight = penalty_scale(moments, method)[kept] / scale
     l1, l2 = method.l1_ratio * weight, (1 - method.l1_ratio) * weight**2
     return Problem(kept, scale, gram, b, l1, l2, terms.mean, float(seen.mean[-1]))
@@ -148,7 +148,7 @@ def refitter(moments: Moments, method: Method) -> Callable[[float, Floats], Floa
     def refit(mean: float, products: Floats) -> Floats:
         nonlocal latest
         about_zero = 0 if method.intercept else mean * moments.mean[:-1]
-        b = (products / moments.count + about_zero)[problem.kept] / problem.scale
+        b = (products / moments.weight + about_zero)[problem.kept] / problem.scale
         if factor is None:
             steps = descent.proximal_steps(problem.gram, b, l1, l2, latest, steepest)
             small = TOLERANCE * float(np.linalg.norm(b))
@@ -163,7 +163,7 @@ def refitter(moments: Moments, method: Method) -> Callable[[float, Floats], Floa
 def mean_squared_error(moments: Moments, thetas: Floats) -> Floats:
     """The error of each row of `thetas` on the rows that the moments summarise."""
     signed = np.column_stack([thetas[:, 1:], np.full(len(thetas), -1.0)])
-    spread = np.vecdot(signed @ moments.cross, signed) / moments.count
+    spread = np.vecdot(signed @ moments.cross, signed) / moments.weight
     return np.maximum(spread, 0) + (signed @ moments.mean + thetas[:, 0]) ** 2
 
 
@@ -218,7 +218,7 @@ def _fit_with_fixed_rate(moments: Moments, problem: Problem, method: Method, rat
     divisor = np.append(scale, 1)
     means = np.append(1, (chosen.mean - np.append(centre, 0)) / divisor)
     products = np.outer(means, means)
-    products[1:, 1:] += chosen.cross / chosen.count / np.outer(divisor, divisor)
+    products[1:, 1:] += chosen.cross / chosen.weight / np.outer(divisor, divisor)
     if not method.intercept:
         products[0] = products[:, 0] = 0
     alphas = np.append(0, np.full(len(scale), method.alpha))

@@ -42,7 +42,7 @@ def reduce_to(
     correlation = given.correlation()
     correlation[np.diag_indices_from(correlation)] *= 1 + ridge
     basis = find_basis(correlation)
-    lengths = given.sd * np.sqrt(given.count)
+    lengths = given.sd * np.sqrt(given.weight)
     used = np.flatnonzero(known)[basis.kept]
 
     missing = np.where(known, 0.0, theta[1:])
@@ -51,13 +51,13 @@ def reduce_to(
     weights = theta[1:] - missing
     weights[used] += basis.solve(explained, transposed=True) / lengths[basis.kept]
     offset = theta[0] + seen.mean @ (theta[1:] - weights)
-    added = max(float(missing @ shared - explained @ explained), 0.0) / seen.count
+    added = max(float(missing @ shared - explained @ explained), 0.0) / seen.weight
 
     root = np.zeros((1 + len(known), intercept + basis.rank if with_root else 0))
     if with_root:
         root[1:, int(intercept) :][known] = basis.whitener(lengths)
         root[0] = -seen.mean @ root[1:]
-        root[0, : int(intercept)] = 1 / np.sqrt(seen.count)
+        root[0, : int(intercept)] = 1 / np.sqrt(seen.weight)
     return Reduced(np.append(offset, weights), added, root)
 
 

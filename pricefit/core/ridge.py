@@ -37,8 +37,8 @@ def learn_penalties(
         theta, factor = solve_ridge(moments, per_term)
         inverse, _ = lapack.dtrtri(factor, lower=True, overwrite_c=True)
         determined = np.bincount(groups, 1 - per_term * np.vecdot(inverse.T, inverse.T)).clip(0)
-        rss = moments.count * mean_squared_error(moments, theta[None])[0]
-        noise = rss / max(moments.count - determined.sum() - 1, 1) + 1e-300
+        rss = moments.weight * mean_squared_error(moments, theta[None])[0]
+        noise = rss / max(moments.rows - determined.sum() - 1, 1) + 1e-300
         sizes = np.bincount(groups, units * theta[1:] ** 2) / noise
         family = (np.bincount(families, sizes) + 1e-9) / (np.bincount(families, determined) + 1e-6)
         penalties = np.clip((determined + 1) / (sizes + family[families]), WEAKEST, STRONGEST)
@@ -57,4 +57,4 @@ def nested_errors(seen: Moments, held: Moments, penalties: Floats, stages: Ints)
     weights = np.empty_like(each_stage)
     weights[order] = solve_triangular(factor, each_stage, lower=True, trans=1, check_finite=False)
     thetas = np.vstack([seen.mean[-1] - seen.mean[:-1] @ weights, weights]).T
-    return held.count * mean_squared_error(held, thetas)
+    return held.weight * mean_squared_error(held, thetas)

@@ -22,14 +22,17 @@ class Scores:
     samples: tuple[tuple[Floats, Floats], ...]
 
     @classmethod
-    def of(cls, prices: Floats, estimates: Floats, sampled: Mask | slice = slice(None)) -> Self:
+    def of(
+        cls, prices: Floats, estimates: Floats, sampled: Mask, weights: Floats | None = None
+    ) -> Self:
         misses, sizes = np.abs(estimates - prices), np.abs(prices)
+        weighted = misses if weights is None else misses * weights
         # A miss has no percentage where the price is zero.
         priced = sizes > 0
         return cls(
-            Moments.of_columns(prices[None]),
-            float(misses @ misses),
-            float(misses.sum()),
+            Moments.of_columns(prices[None], weights),
+            float(weighted @ misses),
+            float(weighted.sum()),
             int(np.count_nonzero(priced)),
             int(np.count_nonzero((misses <= 0.1 * sizes) & priced)),
             int(np.count_nonzero((misses <= 0.2 * sizes) & priced)),
@@ -49,7 +52,7 @@ class Scores:
 
     @property
     def mse(self) -> float:
-        return self.squared_error / self.prices.count
+        return self.squared_error / self.prices.weight
 
     def sample(self) -> tuple[Floats, Floats]:
         """The sampled prices and their estimates."""
@@ -65,7 +68,7 @@ class Scores:
         return {
             "mse": self.mse,
             "rmse": self.mse**0.5,
-            "mae": self.absolute_error / self.prices.count,
+            "mae": self.absolute_error / self.prices.weight,
             "r2": 1 - self.mse / variance if variance else None,
             "mdape": float(np.median(relative, overwrite_input=True)) if relative.size else None,
             "within_10": self.within_10 / self.priced if self.priced else None,

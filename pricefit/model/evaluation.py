@@ -54,7 +54,7 @@ def evaluate(model: Model, raw: RawTable, level: float) -> Evaluation:
     if not scores:
         raise InvalidInputError("no_rows", f"No row has both a '{target}' and a known feature.")
     total = reduce(add, scores)
-    rows = int(total.prices.count)
+    rows = total.prices.rows
     return Evaluation(
         **dict(Errors.of(total.figures(centred=model.line.fit_intercept))),
         model_id=model.summary.id,

@@ -5,9 +5,11 @@ from typing import TYPE_CHECKING, BinaryIO
 
 import numpy as np
 
+from pricefit.core.arrays import Floats
 from pricefit.errors import InvalidInputError, Notice, listing
 from pricefit.features.columns import iso_date
 from pricefit.model.predictor import NOTHING_KNOWN
+from pricefit.options.pricing import USUAL_LEVEL
 from pricefit.progress import reach
 from pricefit.tables import Added, Chunk, Format, RawTable, Table, read_table, write_chunks
 
@@ -65,3 +67,10 @@ def price_chunk(
     estimate, lower, upper = prices.bounds
     notes = list(map(note, prices.notices))
     return {"prediction": estimate, "lower": lower, "upper": upper, "note": notes}
+
+
+def estimates(model: Model, raw: RawTable) -> Floats:
+    """The model's own estimate for every row, whether or not it would be served."""
+    table = read_for(model, raw)
+    rows = (model.parser.from_chunk(table, chunk) for chunk in table.chunks())
+    return np.concatenate([model.predictor.price(each, USUAL_LEVEL).bounds[0] for each in rows])

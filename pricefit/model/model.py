@@ -55,9 +55,8 @@ class Model:
     ) -> answers.Quote:
         """One price, from the features that you know."""
         level = EvaluationOptions.of(interval_level=interval_level).interval_level
-        record = {
-            str(name): as_value(value) for name, value in {**(features or {}), **more}.items()
-        }
+        given = more if features is None else {**features, **more}
+        record = {str(name): as_value(value) for name, value in given.items()}
         inputs = self.parser.from_records([record])
         return answers.Quote.model_validate(
             answers.only(answers.quotes(self, inputs, level, explain))
@@ -135,7 +134,7 @@ class Model:
 
     @cached_property
     def moments(self) -> Moments:
-        return Moments(self.line.rows, np.array(self.line.term_means), self.cross)
+        return Moments(self.line.rows, self.line.rows, np.array(self.line.term_means), self.cross)
 
     @cached_property
     def effects(self) -> list[Effect]:

@@ -24,6 +24,7 @@ class Reason(StrEnum):
 
     EXCLUDED = "in exclude="
     NOT_CHOSEN = "not in features="
+    WEIGHT = "the rows' weights"
     ONE_CELL = "filled in one row only"
     ROW_ID = "a row id"
     FREE_TEXT = "free text"
@@ -124,7 +125,9 @@ class Summary(Frozen):
     target: str
     rows: int
     rows_skipped: int = Field(description="Rows with no readable price.")
-    rows_filtered: int = Field(description="Rows left out by `where` or `drop_duplicates`.")
+    rows_filtered: int = Field(
+        description="Rows left out by `where`, `drop_duplicates` or a zero weight."
+    )
     features: list[FeatureSummary]
     dropped: list[Dropped]
     theta: Theta

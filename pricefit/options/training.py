@@ -47,6 +47,9 @@ class TrainOptions(FileOptions):
     drop_duplicates: bool = Field(
         False, description="Keep one of each set of rows that agree in every column used."
     )
+    weight: str | None = Field(
+        None, description="A column of row weights. Only their ratios matter; 0 leaves a row out."
+    )
     min_level_rows: int | None = Field(
         None,
         ge=1,

@@ -40,7 +40,7 @@ def _bowl(fitted: FittedLine, line: LinearModel) -> Bowl | None:
     one_number = [term.kind for term in line.design.terms] == ["powers"] and line.design.numbers
     if not one_number or fitted.method.alpha:
         return None
-    (x_variance, covariance), (_, y_variance) = moments.cross / moments.count
+    (x_variance, covariance), (_, y_variance) = moments.cross / moments.weight
     return Bowl(
         x_mean=moments.mean[0] + line.design.numbers[0].centre,
         y_mean=moments.mean[1],

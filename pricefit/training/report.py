@@ -156,14 +156,14 @@ def _metrics(fitted: FittedLine, config: FitConfig) -> Metrics:
     train |= dict.fromkeys(["adjusted_r2", "f_statistic", "f_p_value"])
     theta = fitted.fit.theta[None]
     # From the rows where possible: the moments lose a small error to cancellation.
-    mse = mean_squared_error(moments, theta)[0] if fitted.excess else scored.rss / moments.count
+    mse = mean_squared_error(moments, theta)[0] if fitted.excess else scored.rss / moments.weight
     train["cost"] = mse / 2 + fitted.excess + penalty(moments, fitted.method, theta)[0]
 
     weights = int(fitted.fit.kept.sum())
-    freedom = moments.count - weights - centred
+    freedom = moments.rows - weights - centred
     if fitted.least_squares and freedom > 0 and (r2 := train["r2"]) is not None:
-        train["adjusted_r2"] = 1 - (1 - r2) * (moments.count - centred) / freedom
-        total = moments.cross[-1, -1] + (not centred) * moments.count * moments.mean[-1] ** 2
+        train["adjusted_r2"] = 1 - (1 - r2) * (moments.rows - centred) / freedom
+        total = moments.cross[-1, -1] + (not centred) * moments.weight * moments.mean[-1] ** 2
         if scored.rss > 0:
             f = max(total - scored.rss, 0) / weights / (scored.rss / freedom)
             train |= {"f_statistic": f, "f_p_value": fdtrc(weights, freedom, f)}

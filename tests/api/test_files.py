@@ -6,12 +6,12 @@ from io import BytesIO, StringIO
 
 import polars as pl
 import pytest
-from app.service.files import evaluate, price_file
 from polars.testing import assert_frame_equal
 from pytest import approx
 
-from app.store.registry import Choice
 from pricefit.model.document import Document
+from pricefit.model.evaluation import evaluate
+from pricefit.model.files import price_file
 from pricefit.model.model import Model
 from tests.samples import houses
 from tests.servers import problem, warnings
@@ -167,7 +167,7 @@ def test_a_file_in_parts_is_priced_and_scored_as_a_whole_one(api, model):
 
     def answers():
         out = BytesIO()
-        price_file(Choice(loaded, ()), sheet_of(text), 0.9, out)
+        price_file(loaded, sheet_of(text), 0.9, out)
         return pl.read_csv(out.getvalue(), infer_schema_length=None), evaluate(
             loaded, sheet_of(text), 0.9
         )

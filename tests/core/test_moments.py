@@ -26,7 +26,7 @@ def spelt_out(matrix):
 
 def test_moments_by_hand():
     moments = Moments.of_columns(np.array([[1.0, 2, 3], [2, 4, 9]]))
-    assert moments.count == 3
+    assert moments.rows == 3
     assert moments.mean.tolist() == [2, 5]
     assert moments.cross.tolist() == [[2, 7], [7, 26]]
 
@@ -39,7 +39,7 @@ def test_merged_moments_equal_those_of_the_whole(seed, rows, dense, slots, piece
     merged = merge(Moments.of(matrix.take(at), target[at]) for at in parts)
 
     columns = np.vstack([spelt_out(matrix), target])
-    assert merged.count == rows
+    assert merged.rows == rows
     assert_allclose(merged.mean, columns.mean(axis=1), atol=1e-12)
     assert_allclose(merged.cross / rows, np.atleast_2d(np.cov(columns, bias=True)), atol=1e-9)
 

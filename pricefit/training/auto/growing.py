@@ -123,7 +123,7 @@ def confirmed_parts(design: Design, folds: Folds, penalties: Floats) -> set[Part
         ],
         axis=0,
     )
-    needed = errors[1:] * max(GAIN_IN_ROWS / folds.whole.count, GAIN_IN_SHARE)
+    needed = errors[1:] * max(GAIN_IN_ROWS / folds.whole.rows, GAIN_IN_SHARE)
     return {"line", *(PARTS[at + 1] for at in np.flatnonzero(-np.diff(errors) > needed))}
 
 

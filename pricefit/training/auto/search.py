@@ -122,7 +122,7 @@ class Trials:
             penalties = GroupPenalties()
             if "huber" in self._free.losses:
                 usual = penalties.of(design, folds.whole)
-                method = Method(alpha=1 / folds.whole.count, penalties=usual)
+                method = Method(alpha=1 / folds.whole.weight, penalties=usual)
                 pilot = robust_theta(regression, folds, method, HUBER)
                 winsorised = winsorise(regression, pilot).folds()
             direct = self._direct(penalties.learn(design, winsorised.whole, rounds=3))

@@ -20,6 +20,7 @@ class Batch:
     row_numbers: Ints
     hashes: Hashes
     groups: Ints
+    weights: Floats | None
 
     def __len__(self) -> int:
         return len(self.prices)
@@ -27,7 +28,14 @@ class Batch:
     def take(self, rows: Ints | Mask) -> Batch:
         at = np.flatnonzero(rows) if rows.dtype == bool else rows
         taken = Rows(self.rows.numeric.take(at, axis=1), self.rows.codes.take(at, axis=1))
-        return Batch(taken, self.prices[at], self.row_numbers[at], self.hashes[at], self.groups[at])
+        columns = self.prices[at], self.row_numbers[at], self.hashes[at], self.groups[at]
+        return Batch(taken, *columns, self.weights_at(at))
+
+    def weights_at(self, rows: slice | Ints | Mask) -> Floats | None:
+        return None if self.weights is None else self.weights[rows]
+
+    def weighted(self, values: Floats) -> Floats:
+        return values if self.weights is None else values * self.weights
 
     def by_group(self) -> Batch:
         return self.take(np.argsort(self.groups, kind="stable"))
@@ -44,6 +52,7 @@ def join(batches: Sequence[Batch]) -> Batch:
     """The batches end to end; the result is no longer in order of groups."""
     if len(batches) == 1:
         return batches[0]
+    weights = [batch.weights for batch in batches if batch.weights is not None]
     return Batch(
         Rows(
             np.hstack([batch.rows.numeric for batch in batches]),
@@ -53,4 +62,5 @@ def join(batches: Sequence[Batch]) -> Batch:
         np.concatenate([batch.row_numbers for batch in batches]),
         np.concatenate([batch.hashes for batch in batches]),
         np.concatenate([batch.groups for batch in batches]),
+        np.concatenate(weights) if weights else None,
     )

@@ -1,6 +1,7 @@
 """Load a table's usable rows into batches, each row with its hash and validation group."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import pairwise, starmap
 from typing import Any
@@ -8,12 +9,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pricefit.core.arrays import Floats, Mask
+from pricefit.core.arrays import Floats, Ints, Mask
 from pricefit.errors import InvalidInputError
 from pricefit.features.rows import Rows
 from pricefit.options.training import TrainOptions
 from pricefit.parallel import in_parallel, spread
-from pricefit.tables import Chunk, Column, Table
+from pricefit.tables import Chunk, Table
 from pricefit.training.data import hashing
 from pricefit.training.data.batch import Batch
 from pricefit.training.data.dataset import Dataset, Schema
@@ -24,6 +25,7 @@ BATCH_CELLS = 1 << 21
 FEWEST_BATCH_ROWS, MOST_BATCH_ROWS = 16_384, 65_536
 # Intervals and penalties need held-out rows even when no validation is asked for.
 USUAL_FOLDS = 5
+LARGEST_WEIGHT = 1e100
 
 RowRange = tuple[Chunk, slice | NDArray[np.intp]]
 
@@ -53,11 +55,14 @@ def load_dataset(selection: Selection, options: TrainOptions) -> Dataset:
         wanted = ~np.isnan(chunk.values[target])
         for test in tests:
             wanted &= test(chunk)
+        if weight := selection.weight:
+            _check_weights(weight, chunk.values[weight][wanted], chunk.row_numbers[wanted])
+            wanted &= chunk.values[weight] > 0
         return wanted
 
     folds, time = options.folds or USUAL_FOLDS, selection.time_column
     periods = (time, _period_starts(table, time, usable, folds + 1)) if time else None
-    build = _builder(numeric, categories, target, options.seed, folds, periods)
+    build = _builder(schema, selection.weight, options.seed, folds, periods)
     batch_rows = min(max(BATCH_CELLS // (len(columns) + 1), FEWEST_BATCH_ROWS), MOST_BATCH_ROWS)
 
     def row_ranges(chunk: Chunk) -> Iterator[RowRange]:
@@ -77,20 +82,33 @@ def load_dataset(selection: Selection, options: TrainOptions) -> Dataset:
     else:
         dataset = Dataset(schema, readers=[partial(batches, read) for read in table.readers])
     if not len(dataset):
-        raise InvalidInputError("no_rows", "No row with a price meets where=. Loosen it.")
-    return dataset.without_duplicates() if options.drop_duplicates else dataset
+        fault = "meets where=. Loosen it" if selection.conditions else "has a weight above zero"
+        raise InvalidInputError("no_rows", f"No row with a price {fault}.")
+    if options.drop_duplicates:
+        dataset = dataset.without_duplicates()
+    if not selection.weight:
+        return dataset
+    # With a mean weight of one, penalties and intervals are on the scale of a typical row.
+    mean = dataset.total(lambda batch: batch.weighted(np.ones(len(batch))).sum()) / len(dataset)
+    return dataset.map(lambda batch: replace(batch, weights=batch.weighted(1 / np.array(mean))))
+
+
+def _check_weights(name: str, weights: Floats, row_numbers: Ints) -> None:
+    if len(bad := row_numbers[~((weights >= 0) & (weights <= LARGEST_WEIGHT))]):
+        detail = f"weight='{name}' needs a number from 0 to {LARGEST_WEIGHT:g} in row {bad[0]:,}."
+        raise InvalidInputError("invalid_weight", f"{detail} Fill it in, or filter with where=.")
 
 
 def _builder(
-    numeric: list[Column],
-    categories: list[Column],
-    target: str,
+    schema: Schema,
+    weight: str | None,
     seed: int,
     folds: int,
     periods: tuple[str, Floats] | None,
 ) -> Callable[[RowRange], Batch]:
     """`periods` are a time column and when each period starts; without, hashes make the folds."""
-    quantities = [*(column.name for column in numeric), target]
+    categories = schema.categories
+    quantities = [column.name for column in (*schema.numeric, schema.target)]
     labelled = [column.name for column in categories]
     multipliers = hashing.column_multipliers(quantities, seed)
     levels = [hashing.hash_levels(each.name, each.labels, seed) for each in categories]
@@ -112,7 +130,8 @@ def _builder(
         order = np.argsort(groups, kind="stable")
         ordered = _stack(values, order, np.float64)
         rows = Rows(ordered[:-1], _stack(codes, order, np.int32))
-        return Batch(rows, ordered[-1], numbers[order], hashes[order], groups[order])
+        weights = chunk.values[weight][at][order] if weight else None
+        return Batch(rows, ordered[-1], numbers[order], hashes[order], groups[order], weights)
 
     return build
 

@@ -46,6 +46,7 @@ class Selection:
     dropped: list[Dropped]
     conditions: list[Condition]
     time_column: str | None
+    weight: str | None
 
     @property
     def notices(self) -> list[Notice]:
@@ -79,21 +80,28 @@ def select(raw: RawTable, options: TrainOptions) -> Selection:
     )
     target = _named_target(names, options.target, exclude)
     time_column = options.time_column and require_name(options.time_column, names, "time_column")
+    weight = options.weight and require_name(options.weight, names, "weight")
     conditions = parse_conditions(options.where, names)
     _refuse_overlap(features, exclude, "both features and exclude")
+    _refuse_overlap(
+        [weight], [*features, *categorical, target or ""], "weight, and a feature or the target"
+    )
     _refuse_overlap(categorical, numeric, "both categorical and numeric")
     _refuse_overlap([target], [*features, *categorical], "features or categorical, and the target")
 
     unwanted = dict.fromkeys(set(names) - set(features) if features else (), Reason.NOT_CHOSEN)
     unwanted |= dict.fromkeys(exclude, Reason.EXCLUDED)
-    steering = {condition.column for condition in conditions} | {time_column, target} - {None}
+    unwanted |= {weight: Reason.WEIGHT} if weight else {}
+    steering = {condition.column for condition in conditions} | {time_column, target, weight} - {
+        None
+    }
     priced = [] if target else [name for name in names if "price" in name_key(name)]
     table = read_table(
         raw,
         names=[name for name in names if name not in unwanted or name in {*steering, *priced}],
         categorical=categorical,
         mapper=spread,
-        numeric=[*numeric, target] if target else numeric,
+        numeric=[*numeric, *filter(None, [target, weight])],
     )
     priced = [name for name in priced if name not in {*features, *exclude}]
     numbers = [name for name in priced if table.columns[name].format.type == "number"]
@@ -122,7 +130,16 @@ def select(raw: RawTable, options: TrainOptions) -> Selection:
     for column in table.columns.values():
         if column.problem and column.name in used:
             raise column.problem
-    return Selection(table, target, candidates, free_text, dropped, conditions, time_column or None)
+    return Selection(
+        table,
+        target,
+        candidates,
+        free_text,
+        dropped,
+        conditions,
+        time_column or None,
+        weight or None,
+    )
 
 
 def _resolve(items: Sequence[str], names: Sequence[str], option: str) -> list[str]:

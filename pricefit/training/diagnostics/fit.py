@@ -69,7 +69,7 @@ def uneven_coverage(fitted: FittedLine) -> Iterator[Notice]:
     width = (
         np.quantile(errors, USUAL_LEVEL)
         if fitted.regression.log_target or not fitted.least_squares
-        else ndtri((1 + USUAL_LEVEL) / 2) * (fitted.residuals.rss / fitted.moments.count) ** 0.5
+        else ndtri((1 + USUAL_LEVEL) / 2) * (fitted.residuals.rss / fitted.moments.weight) ** 0.5
     )
     bands = np.array_split((errors <= width)[np.argsort(estimates)], BANDS)
     covered = np.array([band.mean() for band in bands])

@@ -28,7 +28,7 @@ BENT = 1.2
 def outliers(
     plain: Regression, whole: Moments, sample: Batch, fitted: FittedLine
 ) -> Iterator[Notice]:
-    if whole.count < FEWEST_ROWS or not fitted.fit.converged:
+    if whole.rows < FEWEST_ROWS or not fitted.fit.converged:
         return
     dominant, share = _dominant_rows(fitted)
     # Curves flatten out before a wild value, and Huber's loss resists a wild price.
@@ -55,7 +55,7 @@ def _dominant_rows(fitted: FittedLine) -> tuple[Batch, float]:
     """The fewest rows that make up over half of the squared error, if they are few."""
     scored = fitted.residuals
     total = (scored.held_out or scored.train).squared_error
-    few = max(int(fitted.moments.count) // 40, 1)
+    few = max(fitted.moments.rows // 40, 1)
     # What is left of an exact fit is rounding, however it is shared out.
     exact = total <= 1e-20 * scored.train.prices.about_zero().cross[0, 0]
     shares = np.zeros(1) if exact else np.cumsum(scored.worst.misses[:few] ** 2) / total

@@ -66,14 +66,14 @@ def tune_alpha(folds: Folds, method: Method) -> Tuning:
         """For each other group, the error of each alpha. Nested folds share these fits."""
         thetas = fit_path(folds.merged(seen), method, alphas)
         unseen = ((group, rows) for group, rows in folds.moments.items() if group not in seen)
-        return {group: rows.count * mean_squared_error(rows, thetas) for group, rows in unseen}
+        return {group: rows.weight * mean_squared_error(rows, thetas) for group, rows in unseen}
 
     def curve(groups: Groups) -> Floats | None:
         splits = folds.splits(groups)
         if not splits:
             return None
         total = np.sum([squared_errors(seen)[held] for held, seen in splits.items()], axis=0)
-        return total / sum(folds.moments[held].count for held in splits)
+        return total / sum(folds.moments[held].weight for held in splits)
 
     def best(errors: Floats | None) -> float:
         """With nothing to hold out, the middle of the range."""

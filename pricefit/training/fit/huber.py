@@ -67,7 +67,7 @@ def fit_robustly(
     """Huber's fit to each set of groups. Of the folds' moments, only the terms' are used."""
     seen = [folds.whole if groups == folds.groups else folds.merged(groups) for groups in methods]
     refits = list(map(refitter, seen, methods.values(), strict=False))
-    counts = np.array([each.count for each in seen])
+    counts = np.array([each.weight for each in seen])
     sees = np.array(
         [[group in groups for group in range(folds.groups[-1] + 1)] for groups in methods]
     )
@@ -141,13 +141,13 @@ def _round_pass(regression: Regression, sees: Mask) -> Callable[[Floats, Floats]
             errors = regression.as_target(batch.prices) - fitted
             winsorised = (fitted + errors.clip(-deltas[:, None], deltas[:, None])) * is_seen
             sizes = np.abs(errors) * is_seen
-            beyond = np.maximum(sizes - deltas[:, None], 0)
-            sampled = picks(batch)
+            beyond = batch.weighted(np.maximum(sizes - deltas[:, None], 0))
+            weighted, sampled = batch.weighted(winsorised), picks(batch)
             return Round(
                 np.array(
-                    [winsorised.sum(axis=1), np.vecdot(winsorised, winsorised), beyond.sum(axis=1)]
+                    [weighted.sum(axis=1), np.vecdot(weighted, winsorised), beyond.sum(axis=1)]
                 ),
-                matrix.transposed_times(winsorised.T),
+                matrix.transposed_times(weighted.T),
                 sizes.max(axis=1),
                 (np.where(is_seen[:, sampled], sizes[:, sampled], np.nan),),
             )
@@ -160,5 +160,5 @@ def _round_pass(regression: Regression, sees: Mask) -> Callable[[Floats, Floats]
 def _distance(moments: Moments, changes: Floats) -> Floats:
     """How far each change of theta moves the estimates: the root mean square over the rows."""
     weights, terms = changes[:, 1:], moments.without_target()
-    spread = np.vecdot(weights @ terms.cross, weights).clip(0) / terms.count
+    spread = np.vecdot(weights @ terms.cross, weights).clip(0) / terms.weight
     return np.sqrt(spread + (changes[:, 0] + weights @ terms.mean) ** 2)

@@ -71,6 +71,9 @@ class Regression:
 
         def summarise(batch: Batch) -> ByGroup:
             target, groups = self.as_target(batch.prices), self.by_group(batch)
-            return ByGroup((group, Moments.of(matrix, target[at])) for group, at, matrix in groups)
+            return ByGroup(
+                (group, Moments.of(matrix, target[at], batch.weights_at(at)))
+                for group, at, matrix in groups
+            )
 
         return Folds(self.dataset.total(summarise), self.dataset.schema.time_column is not None)

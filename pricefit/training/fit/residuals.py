@@ -71,14 +71,18 @@ def residuals(regression: Regression, theta: Floats, fold_thetas: dict[int, Floa
                 unseen[at], is_held[at] = matrix.times(line[1:]) + line[0], True
 
         errors, sampled = regression.as_target(batch.prices) - fitted, picks(batch)
-        train = Scores.of(batch.prices, regression.as_prices(fitted), sampled)
+        train = Scores.of(batch.prices, regression.as_prices(fitted), sampled, batch.weights)
         unseen = regression.as_prices(unseen)
         held = slice(None) if is_held.all() else is_held
         scores = (
-            Scores.of(batch.prices[held], unseen[held], sampled[held]) if is_held.any() else None
+            Scores.of(batch.prices[held], unseen[held], sampled[held], batch.weights_at(held))
+            if is_held.any()
+            else None
         )
         misses = np.abs(unseen - batch.prices) * (is_held if fold_thetas else 1)
-        return Residuals(float(errors @ errors), train, scores, Worst.of(batch, misses))
+        return Residuals(
+            float(batch.weighted(errors) @ errors), train, scores, Worst.of(batch, misses)
+        )
 
     return regression.dataset.total(summarise)
 

@@ -52,7 +52,7 @@ def solve(
     method = config.method
     _check_start(method, regression.design.term_names)
     huber = (huber or Huber()) if config.loss == "huber" else None
-    tuning = Tuning(method.alpha if method.penalties is None else 1 / folds.whole.count, {}, None)
+    tuning = Tuning(method.alpha if method.penalties is None else 1 / folds.whole.weight, {}, None)
     if config.tune_alpha:
         tuned = _winsorised(regression, folds, method, huber) if huber else folds
         tuning = tune_alpha(tuned, method)
@@ -111,7 +111,7 @@ def _winsorised(regression: Regression, folds: Folds, method: Method, huber: Hub
 
 def _worth_refining(moments: Moments) -> bool:
     terms = moments.without_target()
-    if terms.count * len(terms.mean) <= CHEAP_CELLS:
+    if terms.rows * len(terms.mean) <= CHEAP_CELLS:
         return True
     return find_basis(terms.correlation()).least_own_variance < ILL_CONDITIONED
 
@@ -123,11 +123,12 @@ def _refine(regression: Regression, whole: Moments, method: Method, theta: Float
     def products(batch: Batch) -> Floats:
         matrix = regression.matrix(batch)
         errors = regression.as_target(batch.prices) - precise[0] - matrix.times(precise[1:])
+        errors = batch.weighted(errors)
         return np.append(errors.sum(), matrix.transposed_times(errors))
 
     sums = regression.dataset.total(products)
     centred = (sums[1:] - sums[0] * whole.mean[:-1]).astype(float)
-    moments = whole.with_target(float(sums[0] / whole.count), centred, 0.0)
+    moments = whole.with_target(float(sums[0] / whole.weight), centred, 0.0)
     return theta + fit(moments, replace(method, start="zeros")).theta
 
 
