@@ -43,11 +43,11 @@ def scores_of(validation):
     return validation.model_dump(exclude={"ratio_study"})
 
 
-def sheet_of(table, options):
+def raw_of(table, options):
     return open_table(BytesIO(as_file(table)), options, max_bytes=1 << 30)
 
 
 def train_here(table, **options):
     """Train in this process."""
     options = TrainOptions(**options)
-    return train(sheet_of(table, options), options)
+    return train(raw_of(table, options), options)

@@ -1,16 +1,16 @@
 """Bytes to typed columns, and back.
 
-`open_table` and `open_files` split files into cells, and `read_table` gives them types.
+`open_table`, `open_files` and `open_frame` give a `RawTable` of cells, which `read_table` turns
+into a `Table` of typed `Chunk`s. Imports point down: formats, layout, types, cells.
 """
 
-from pricefit.tables.column import Column
-from pricefit.tables.dates import EPOCH
-from pricefit.tables.formats import CategoryFormat, DateFormat, Format, NumberFormat
-from pricefit.tables.layout import Layout
+from pricefit.tables.formats.source import Layout
 from pricefit.tables.names import find_name, level_key, name_key, require_name
-from pricefit.tables.sheet import RawTable, open_files, open_frame, open_table
-from pricefit.tables.table import Chunk, Part, Table, read_table
-from pricefit.tables.values import read_value, read_values
+from pricefit.tables.raw import RawTable, open_files, open_frame, open_table
+from pricefit.tables.table import Chunk, Table, read_table
+from pricefit.tables.types.column import CategoryFormat, Column, DateFormat, Format, NumberFormat
+from pricefit.tables.types.date import EPOCH
+from pricefit.tables.types.values import read_value, read_values
 from pricefit.tables.where import Condition, parse_conditions
 from pricefit.tables.write import Added, write_chunks
 
@@ -25,7 +25,6 @@ __all__ = [
     "Format",
     "Layout",
     "NumberFormat",
-    "Part",
     "RawTable",
     "Table",
     "find_name",

@@ -1,29 +1,26 @@
-"""A column's cells as the file holds them, before anything is decided about their type."""
+"""Cells as a file holds them, before anything is decided about their type."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
-from operator import methodcaller
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 Positions = NDArray[np.int64]
 
 SAMPLE_ROWS = 200
 # Below this many cells a Python loop beats the fixed cost of a polars query.
 FEW_CELLS = 2_000
-_SAMPLED = np.sort(np.random.default_rng(0).random(SAMPLE_ROWS))
 
 
 @dataclass(frozen=True)
 class Cells:
-    """Each cell is in `numbers` (finite floats) or in `words`, or is null in both."""
+    """A column of a chunk. Each cell is in `numbers` (finite floats), in `words`, or in neither."""
 
     numbers: pl.Series | None
     words: pl.Series | None
@@ -31,19 +28,16 @@ class Cells:
     """Every cell as typed. A function, because a number column seldom needs it."""
     parsed: bool = False
     """Whether `numbers` were text in the file, so that 1.200 could mean something else."""
-    _results: dict[object, Any] = field(default_factory=dict)
+    results: dict[object, Any] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.text() if self.numbers is None else self.numbers)
 
-    def once[Result](self, work: Callable[[Cells], Result]) -> Result:
-        """What was worked out to settle a column's type also gives its values."""
-        if work not in self._results:
-            self._results[work] = work(self)
-        return self._results[work]
-
-    def known[Result](self, work: Callable[[Cells], Result]) -> Result | None:
-        return self._results.get(work)
+    def cached[Result](self, work: Callable[[Cells], Result]) -> Result:
+        """Lets the conversion of a column reuse the parsing that inferred its type."""
+        if work not in self.results:
+            self.results[work] = work(self)
+        return self.results[work]
 
     @classmethod
     def of_words(cls, words: pl.Series) -> Cells:
@@ -56,134 +50,144 @@ class Cells:
         if not math.isfinite(floats.sum()):
             floats = floats.fill_nan(None)
             infinite = floats.is_infinite().fill_null(False)
-            words = _first_of(words, floats.set(~infinite, None).cast(pl.String))
+            words = _coalesce(words, floats.set(~infinite, None).cast(pl.String))
             floats = floats.set(infinite, None)
         if floats.null_count() == len(floats):
             return cls.of_words(floats.cast(pl.String) if words is None else words)
-        if words is not None and words.null_count() == len(words):
-            words = None
+        exact = numbers if numbers.dtype.is_integer() else floats
+        text = cache(lambda: _coalesce(words, exact.cast(pl.String).str.strip_suffix(".0")))
+        return cls(floats, _unless_null(words), text)
 
-        @cache
-        def text() -> pl.Series:
-            exact = numbers if numbers.dtype.is_integer() else floats
-            return _first_of(words, exact.cast(pl.String).str.strip_suffix(".0"))
-
-        return cls(floats, words, text)
+    def as_text(self) -> Cells:
+        """As if the CSV parser had taken no cell for a number."""
+        return self.cached(_only_text) if self.parsed else self
 
     def take(self, rows: Positions) -> Cells:
-        """`rows` ascend."""
-        if len(rows) and rows[-1] - rows[0] == len(rows) - 1:
-            return self._map(methodcaller("slice", int(rows[0]), len(rows)))
-        return self.gather(rows)
+        return self.map(lambda series: series.gather(rows))
 
-    def gather(self, rows: Positions) -> Cells:
-        return self._map(lambda series: series.gather(rows))
-
-    def blanked(self, rows: list[int]) -> Cells:
-        return self._map(lambda series: series.clone().scatter(rows, None)) if rows else self
-
-    def _map(self, change: Callable[[pl.Series], pl.Series]) -> Cells:
+    def map(self, change: Callable[[pl.Series], pl.Series]) -> Cells:
         if self.numbers is None:
             return Cells.of_words(change(self.text()))
-        words = None if self.words is None else change(self.words)
-        if words is not None and words.null_count() == len(words):
-            words = None
+        words = None if self.words is None else _unless_null(change(self.words))
         return Cells(change(self.numbers), words, cache(lambda: change(self.text())), self.parsed)
 
-    def as_words(self) -> Cells:
-        return Cells.of_words(self.text())
-
-    def blank(self) -> Mask:
-        words = self.words
-        if words is None:
-            assert self.numbers is not None
-            return self.numbers.is_null().to_numpy()
-        blank = words.is_null().to_numpy(writable=True)
-        # Comparing is far quicker than stripping, and finds all that may start with a space.
-        rows = ((words < "!") | (words > "~")).arg_true()
-        if len(rows):
-            blank[rows.to_numpy()] = (words.gather(rows).str.strip_chars() == "").to_numpy()
-        return blank if self.numbers is None else blank & self.numbers.is_null().to_numpy()
+    def empty(self) -> Mask:
+        empty = np.ones(len(self), bool)
+        if (words := self.words) is not None:
+            empty = words.is_null().to_numpy(writable=True)
+            # Comparing is far quicker than stripping, and finds all that may start with a space.
+            if len(rows := ((words < "!") | (words > "~")).arg_true()):
+                empty[rows.to_numpy()] = (words.gather(rows).str.strip_chars() == "").to_numpy()
+        return empty if self.numbers is None else empty & self.numbers.is_null().to_numpy()
 
     def at(self, row: int) -> str:
-        """One cell, with a number in any spelling of its value."""
+        """One cell. A number may be spelled otherwise than in the file."""
         number = None if self.numbers is None else self.numbers[row]
         word = None if self.words is None else self.words[row]
         return (word or "").strip() if number is None else repr(number).removesuffix(".0")
 
 
+class Cell(NamedTuple):
+    """A cell for a message to quote. Chunks are read side by side, so each counts its own rows."""
+
+    chunk: int
+    row: int
+    text: str = ""
+
+
+Locate = Callable[[int, str], Cell]
+
+
 @dataclass(frozen=True)
-class Body:
-    """Some of the rows below the header, numbered from 1."""
+class RawChunk:
+    """A run of the rows below the header."""
 
     columns: list[Cells]
     row_numbers: Positions
+    """Counting from 1 in each chunk."""
     span: int
     """How many rows there were before any was left out."""
     ragged: dict[int, str]
-    """By row number, what is wrong with each row whose cells may be in the wrong columns."""
-    repeated_headers: list[int] = field(default_factory=list)
+    """By position, what is wrong with each row whose cells may be in the wrong columns."""
+    repeated_headers: Sequence[int] = ()
+    index: int = 0
+    """Among the chunks of the table."""
 
     @classmethod
-    def of(cls, columns: list[Cells], rows: int, ragged: dict[int, str] | None = None) -> Body:
+    def of(cls, columns: list[Cells], ragged: dict[int, str] | None = None) -> RawChunk:
+        rows = len(columns[0])
         return cls(columns, np.arange(1, rows + 1), rows, ragged or {})
 
-    def without(self, rows: Positions) -> Body:
-        if not len(rows):
+    def __len__(self) -> int:
+        return len(self.row_numbers)
+
+    def locate(self, position: int, text: str = "") -> Cell:
+        return Cell(self.index, int(self.row_numbers[position]), text)
+
+    def column(self, at: int) -> Cells:
+        """A column's cells, empty in the ragged rows."""
+        cells, rows = self.columns[at], list(self.ragged)
+        return cells.map(lambda series: series.clone().scatter(rows, None)) if rows else cells
+
+    def without(self, row_numbers: Positions | list[int]) -> RawChunk:
+        if not len(row_numbers):
             return self
-        kept = np.delete(np.arange(len(self.row_numbers)), rows)
-        gone = set(self.row_numbers[rows].tolist()) if self.ragged else set()
+        keep = np.isin(self.row_numbers, row_numbers, invert=True)
+        kept, mask = np.flatnonzero(keep), pl.Series(keep)
         return replace(
             self,
-            columns=[cells.take(kept) for cells in self.columns],
+            columns=[cells.map(lambda series: series.filter(mask)) for cells in self.columns],
             row_numbers=self.row_numbers[kept],
-            ragged={number: fault for number, fault in self.ragged.items() if number not in gone},
+            ragged={int(kept.searchsorted(at)): f for at, f in self.ragged.items() if keep[at]},
         )
 
 
 @dataclass(frozen=True)
-class Tally:
-    """The distinct texts of a column, so that a rule runs once for each."""
+class LazyChunk:
+    """A chunk in memory, or a recipe that can be pickled and followed any number of times."""
 
-    texts: list[str]
-    """In the order in which they first appear."""
-    codes: NDArray[np.intp]
-    """Each row's index into `texts`."""
+    source: RawChunk | Callable[[], RawChunk]
+    steps: tuple[Callable[[RawChunk], RawChunk], ...] = ()
 
-    @classmethod
-    def of(cls, words: pl.Series) -> Tally:
-        if len(words) < FEW_CELLS:
-            seen: dict[str, int] = {}
-            picks = [seen.setdefault(word or "", len(seen)) for word in words.to_list()]
-            return cls(list(seen), np.array(picks, dtype=np.intp))
-        words = words.fill_null("") if words.has_nulls() else words
-        # The first rows mostly hold every text, which spares a pass.
-        texts = words.head(10 * FEW_CELLS).unique(maintain_order=True)
-        coded = words.cast(pl.Enum(texts), strict=False).to_physical()
-        if not coded.has_nulls():
-            return cls(texts.to_list(), coded.to_numpy().astype(np.intp))
-        codes = coded.fill_null(0).to_numpy().astype(np.intp)
-        rows = coded.is_null().arg_true()
-        rest = words.gather(rows)
-        more = rest.unique(maintain_order=True)
-        later = rest.cast(pl.Enum(more)).to_physical().to_numpy().astype(np.intp)
-        codes[rows.to_numpy()] = len(texts) + later
-        return cls(texts.to_list() + more.to_list(), codes)
+    def read(self) -> RawChunk:
+        chunk = self.source if isinstance(self.source, RawChunk) else self.source()
+        for step in self.steps:
+            chunk = step(chunk)
+        return chunk
 
-    @staticmethod
-    def of_cells(cells: Cells) -> Tally:
-        return Tally.of(cells.text())
-
-    def counts(self) -> list[int]:
-        return np.bincount(self.codes, minlength=len(self.texts)).tolist()
+    def then(self, step: Callable[[RawChunk], RawChunk]) -> LazyChunk:
+        if isinstance(self.source, RawChunk):
+            return LazyChunk(step(self.source))
+        return LazyChunk(self.source, (*self.steps, step))
 
 
-def sample(words: pl.Series) -> list[str]:
-    """Cells from all over the column, the same ones each time."""
-    if len(words) > SAMPLE_ROWS:
-        words = words.gather((_SAMPLED * len(words)).astype(np.uint32))
-    return [word or "" for word in words.to_list()]
+def factorize(words: pl.Series) -> tuple[list[str], NDArray[np.intp]]:
+    """The distinct texts in the order of the file, and each row's index among them."""
+    if len(words) < FEW_CELLS:
+        seen: dict[str, int] = {}
+        codes = [seen.setdefault(word or "", len(seen)) for word in words.to_list()]
+        return list(seen), np.array(codes, dtype=np.intp)
+    words = words.fill_null("") if words.has_nulls() else words
+    # The first rows mostly hold every text, which spares a pass.
+    texts = words.head(10 * FEW_CELLS).unique(maintain_order=True)
+    coded = words.cast(pl.Enum(texts), strict=False)
+    if coded.has_nulls():
+        texts = pl.concat([texts, words.filter(coded.is_null()).unique(maintain_order=True)])
+        coded = words.cast(pl.Enum(texts))
+    return texts.to_list(), coded.to_physical().to_numpy().astype(np.intp)
 
 
-def _first_of(first: pl.Series | None, second: pl.Series) -> pl.Series:
+def factorize_cells(cells: Cells) -> tuple[list[str], NDArray[np.intp]]:
+    return factorize(cells.text())
+
+
+def _only_text(cells: Cells) -> Cells:
+    return Cells.of_words(cells.text())
+
+
+def _coalesce(first: pl.Series | None, second: pl.Series) -> pl.Series:
     return second if first is None else first.zip_with(first.is_not_null(), second)
+
+
+def _unless_null(words: pl.Series | None) -> pl.Series | None:
+    return None if words is None or words.null_count() == len(words) else words

@@ -1,12 +1,11 @@
-"""Matching column names and category levels as a person would."""
+"""Matching column names and category levels as a person would, and quoting them."""
 
 import difflib
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
-from pricefit.errors import InvalidInputError
-from pricefit.tables.wording import quote, quote_all
+from pricefit.errors import InvalidInputError, clip, listing
 
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f\xad\u200b\u200e\u200f\u2060\ufeff\ud800-\udfff]")
 _DECIMAL = re.compile(r"-?[0-9]+\.[0-9]+")
@@ -16,6 +15,14 @@ _POSTCODE = re.compile(
     r"|code postal|postal|postnummer)s?$"
 )
 _DATE = re.compile(r"\b(?:(?:sale|sold|list|start|end)?date|\w*datum|fecha)\b")
+
+
+def quote(text: str, limit: int = 40) -> str:
+    return repr(clip(text.strip(), limit))
+
+
+def quote_all(texts: Sequence[str]) -> str:
+    return listing([quote(text) for text in texts])
 
 
 def tidy(text: str) -> str:

@@ -1,31 +1,26 @@
-"""From a sheet's cells to typed columns, in parts."""
+"""From a raw table's cells to typed columns: gather statistics, decide, convert."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
 from pricefit.errors import Notice
 from pricefit.parallel import Mapper, in_parallel
-from pricefit.tables.category_column import read_categories
-from pricefit.tables.cells import Body
-from pricefit.tables.column import Column, Rule, Typed
-from pricefit.tables.date_column import read_dates
-from pricefit.tables.evidence import Evidence
-from pricefit.tables.formats import CategoryFormat, DateFormat, Format, NumberFormat
-from pricefit.tables.infer import infer
-from pricefit.tables.number_column import Learned, read_numbers
-from pricefit.tables.section import Section
-from pricefit.tables.sheet import RawTable
-from pricefit.tables.survey import sound_cells, survey
+from pricefit.tables.cells import LazyChunk, Positions, RawChunk
+from pricefit.tables.layout.rows import File, RowCounts, RowIndex
+from pricefit.tables.names import names_postcodes
+from pricefit.tables.raw import RawTable
+from pricefit.tables.types.column import Column, ColumnStats, Converter, Format, Scan
+from pricefit.tables.types.infer import decide, describe, missing_scans, scan_chunk
 
 
 @dataclass(frozen=True)
 class Chunk:
-    row_numbers: NDArray[np.int64]
-    """The rows as a spreadsheet numbers them; for JSON and Parquet, the records from 1."""
+    row_numbers: Positions
+    """The rows as a spreadsheet numbers them; for JSON, Parquet and frames, the records from 1."""
     values: dict[str, NDArray[Any]]
     """Numbers and days since 1970 as float64 with NaN; levels as int32 with -1. Read only."""
     unreadable: dict[str, dict[int, str]]
@@ -33,26 +28,24 @@ class Chunk:
 
 
 @dataclass(frozen=True)
-class Part:
-    """Some of a table's rows, at least one. Only `rows` and `load` are for outside this package."""
+class ChunkReader:
+    """Called, it gives one chunk, of at least one row, anywhere and any number of times."""
 
-    rows: int
-    section: Section
+    raw: LazyChunk
     offset: int
-    rules: dict[str, tuple[int, Rule]]
-    chunk: Chunk | None = None
+    converters: dict[str, tuple[int, Converter]]
+    kept: Chunk | None = None
 
-    def load(self) -> Chunk:
-        return self.chunk or self.typed(self.section.read())
+    def __call__(self) -> Chunk:
+        return self.kept or self.convert(self.raw.read())
 
-    def typed(self, body: Body) -> Chunk:
-        ragged = np.searchsorted(body.row_numbers, list(body.ragged)).tolist()
-        faults = dict(zip(ragged, (f"the row {f}" for f in body.ragged.values()), strict=True))
-        read = {name: rule(sound_cells(body, at)) for name, (at, rule) in self.rules.items()}
+    def convert(self, raw: RawChunk) -> Chunk:
+        faults = {row: f"the row {fault}" for row, fault in raw.ragged.items()}
+        read = {name: convert(raw.column(at)) for name, (at, convert) in self.converters.items()}
         return Chunk(
-            body.row_numbers + self.offset,
-            {name: each.values for name, each in read.items()},
-            {name: bad for name, each in read.items() if (bad := each.unreadable | faults)},
+            raw.row_numbers + self.offset,
+            {name: values for name, (values, _) in read.items()},
+            {name: bad | faults for name, (_, bad) in read.items() if bad or faults},
         )
 
 
@@ -61,24 +54,19 @@ class Table:
     rows: int
     columns: dict[str, Column]
     notices: list[Notice]
-    parts: Sequence[Part]
+    readers: Sequence[ChunkReader]
     kept: bool
-    """Whether the parts are in memory. If not, each `load` parses its part again."""
+    """Whether the chunks are in memory. If not, each call of a reader parses its chunk again."""
 
     def filled(self, column: Column) -> int:
         return self.rows - column.blanks - column.unreadable
 
-    @property
-    def readers(self) -> list[Callable[[], Chunk]]:
-        """Each gives one chunk, of at least one row, anywhere and any number of times."""
-        return [part.load for part in self.parts]
-
     def chunks(self) -> Iterator[Chunk]:
-        return (part.load() for part in self.parts)
+        return (read() for read in self.readers)
 
 
 def read_table(
-    sheet: RawTable,
+    raw: RawTable,
     *,
     names: Collection[str] | None = None,
     categorical: Collection[str] = (),
@@ -89,42 +77,91 @@ def read_table(
     """Type the columns in `names`, or all of them.
 
     `learned` holds the formats of a training file. With it, no cell or row fails the file.
-    `mapper` runs the passes over parts that are not kept. Results are merged as it yields them.
+    `mapper` runs the passes over chunks that are not kept. Results are merged as it yields them.
     """
-    formats = learned or {}
-    marks = {f.decimal for f in formats.values() if isinstance(f, NumberFormat) and f.decimal}
-    as_categories, as_numbers = set(categorical), set(numeric)
+    stats = _new_stats(raw, raw.names if names is None else names, categorical, numeric, learned)
+    mapper = in_parallel if raw.kept else mapper
 
-    def read(evidence: Evidence) -> Typed:
-        format = formats.get(evidence.name)
-        if isinstance(format, NumberFormat):
-            return read_numbers(evidence, Learned(format, marks)).typed()
-        if isinstance(format, DateFormat):
-            return read_dates(evidence, format).typed()
-        if isinstance(format, CategoryFormat) or evidence.name in as_categories:
-            return read_categories(evidence)
-        return read_numbers(evidence).typed() if evidence.name in as_numbers else infer(evidence)
+    # Most files take one pass. Totals cost more, as does a column whose chunks look unlike.
+    scans = {at: missing_scans(column) for at, column in stats.items()}
+    index = _gather(raw.files, stats, scans, mapper)
+    files, left_out = index.without_totals(mapper)
+    if left_out:
+        for column in stats.values():
+            column.found.clear()
+        index = _gather(files, stats, scans, mapper)
+    notices = raw.notices + left_out
+    notices += index.check(raw.layout.delimiter, allow_ragged=learned is not None)
+    while scans := {at: more for at, column in stats.items() if (more := missing_scans(column))}:
+        _gather(files, stats, scans, mapper)
 
-    wanted = set(sheet.names if names is None else names)
-    readers: dict[int, Callable[[Evidence], Typed]]
-    readers = {at: read for at, name in enumerate(sheet.names) if name in wanted}
-    census, typed, notices = survey(
-        sheet, readers, in_parallel if sheet.kept else mapper, allow_ragged=learned is not None
-    )
-    rules = {column.name: (at, rule) for at, (column, rule) in typed.items()}
-    parts = [
-        Part(count.rows, section, offset, rules)
-        for section, count, offset in zip(
-            census.sheet.sections, census.counts, census.offsets, strict=True
-        )
-        if count.rows
-    ]
-    if sheet.kept:
-        parts = list(in_parallel(lambda part: replace(part, chunk=part.load()), parts))
-    columns = [column for column, _ in typed.values()]
-    if ragged := sum(count.ragged for count in census.counts):
-        # The cells of ragged rows were read as blanks, but are unreadable.
-        columns = [
-            replace(c, blanks=c.blanks - ragged, unreadable=c.unreadable + ragged) for c in columns
-        ]
-    return Table(census.rows, {c.name: c for c in columns}, notices, parts, sheet.kept)
+    decisions = {at: decide(column) for at, column in stats.items()}
+    categories = (at for at, decision in decisions.items() if isinstance(decision, str))
+    if unscanned := [at for at in categories if "levels" not in stats[at].found]:
+        _gather(files, stats, {at: ["levels"] for at in unscanned}, mapper)
+
+    columns, converters = {}, {}
+    for at, decision in decisions.items():
+        typed, convert = describe(stats[at], decision)
+        # The cells of ragged rows were counted as blanks, but are unreadable.
+        blanks, unreadable = typed.blanks - index.ragged, typed.unreadable + index.ragged
+        columns[typed.name] = replace(typed, blanks=blanks, unreadable=unreadable)
+        converters[typed.name] = at, convert
+    readers = [ChunkReader(*chunk, converters) for chunk in index.filled_chunks()]
+    if raw.kept:
+        readers = list(in_parallel(lambda read: replace(read, kept=read()), readers))
+    return Table(index.rows, columns, notices, readers, raw.kept)
+
+
+def _new_stats(
+    raw: RawTable,
+    names: Collection[str],
+    categorical: Collection[str],
+    numeric: Collection[str],
+    learned: Mapping[str, Format] | None,
+) -> dict[int, ColumnStats]:
+    """By position, each wanted column, with its type if that is given."""
+    formats, wanted = learned or {}, set(names)
+    marks = {f.decimal for f in formats.values() if f.type == "number" and f.decimal}
+    conventions = replace(raw.conventions, learned_marks=marks)
+    types: dict[str, Any] = dict.fromkeys(filter(names_postcodes, wanted), "category")
+    types |= dict.fromkeys(numeric, "number") | dict.fromkeys(categorical, "category")
+    types |= {name: format.type for name, format in formats.items()}
+    return {
+        at: ColumnStats(name, conventions, formats.get(name), types.get(name))
+        for at, name in enumerate(raw.names)
+        if name in wanted
+    }
+
+
+def _gather(
+    files: list[File], stats: dict[int, ColumnStats], scans: dict[int, list[Scan]], mapper: Mapper
+) -> RowIndex:
+    """One pass over the chunks, which counts their rows and adds the `scans` to `stats`."""
+    work = partial(_scan, {at: (stats[at].name, wanted) for at, wanted in scans.items()})
+    counts = []
+    merged: dict[int, dict[Scan, Any]] = {}
+    for count, found in mapper(work, [chunk for file in files for chunk in file.chunks]):
+        counts.append(count)
+        for at, later in found.items():
+            if (earlier := merged.get(at)) is not None:
+                # A scan that only some chunks ran is of no use.
+                later = {scan: earlier[scan] + later[scan] for scan in earlier if scan in later}
+            merged[at] = later
+    index = RowIndex(files, counts)
+    for at, found in merged.items():
+        stats[at].found |= found
+        stats[at].rows, stats[at].cite = index.rows, index.cite
+    return index
+
+
+def _scan(
+    scans: dict[int, tuple[str, list[Scan]]], lazy: LazyChunk
+) -> tuple[RowCounts, dict[int, dict[Scan, Any]]]:
+    chunk = lazy.read()
+    found = {
+        at: scan_chunk(name, wanted, chunk.column(at), chunk.locate)
+        for at, (name, wanted) in scans.items()
+        if len(chunk)
+    }
+    return RowCounts.of(chunk), found

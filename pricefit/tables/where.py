@@ -11,12 +11,10 @@ import numpy as np
 
 from pricefit.errors import InvalidInputError
 from pricefit.tables.cells import Mask
-from pricefit.tables.column import Column
-from pricefit.tables.formats import CategoryFormat, DateFormat, NumberFormat
-from pricefit.tables.names import find_name, level_key, nearest, require_name
+from pricefit.tables.names import find_name, level_key, nearest, quote, quote_all, require_name
 from pricefit.tables.table import Chunk, Table
-from pricefit.tables.values import read_value
-from pricefit.tables.wording import quote, quote_all
+from pricefit.tables.types.column import CategoryFormat, Column, DateFormat, NumberFormat
+from pricefit.tables.types.values import read_value
 
 _COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
     "<=": operator.le,

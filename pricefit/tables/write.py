@@ -1,4 +1,4 @@
-"""Writing a sheet back as CSV, with columns added."""
+"""Writing a table back as CSV, with columns added."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import BinaryIO
@@ -6,44 +6,42 @@ from typing import BinaryIO
 import numpy as np
 import polars as pl
 
-from pricefit.tables.cells import Body, Floats
+from pricefit.core.arrays import Floats
+from pricefit.tables.cells import RawChunk
 from pricefit.tables.names import name_key, unique_names
-from pricefit.tables.sheet import RawTable
+from pricefit.tables.raw import RawTable
 from pricefit.tables.table import Chunk, Table
 
 _FORMULA = r"^(?:[\t\r]|\s*[-+=@＝＋－＠])"
 _SIGNED_NUMBER = r"^ *[-+]+ *$|^ *[-+][$€£¥₹]?[0-9.,][0-9.,' \xa0]*(?:[eE][-+]?[0-9]+)?[%$€£]? *$"
 
-
 Added = Mapping[str, Floats | Sequence[str | None]]
 
 
-def write_chunks(
-    sheet: RawTable, table: Table, add: Callable[[Chunk], Added], out: BinaryIO
-) -> None:
-    """Write the sheet that `table` was read from. `add` gives the columns for each chunk."""
-    for number, part in enumerate(table.parts):
-        body = part.section.read()
-        added = add(part.chunk or part.typed(body))
+def write_chunks(raw: RawTable, table: Table, add: Callable[[Chunk], Added], out: BinaryIO) -> None:
+    """Write the cells that `table` was read from. `add` gives the columns for each chunk."""
+    for number, reader in enumerate(table.readers):
+        chunk = reader.raw.read()
+        added = add(reader.kept or reader.convert(chunk))
         if not number:
-            _write_header(sheet, added, out)
-        _write_rows(body, added, out)
+            _write_header(raw, added, out)
+        _write_rows(chunk, added, out)
 
 
-def _write_header(sheet: RawTable, added: Added, out: BinaryIO) -> None:
+def _write_header(raw: RawTable, added: Added, out: BinaryIO) -> None:
     """An input column that has the name of an added one is numbered: note becomes note_2."""
     ours = {name_key(name) for name in added}
     titles = [
         renamed if name_key(title) in ours else title
-        for title, renamed in zip(sheet.titles, unique_names(sheet.names, added), strict=True)
+        for title, renamed in zip(raw.titles, unique_names(raw.names, added), strict=True)
     ]
     header = pl.DataFrame([[*titles, *added]], orient="row")
     header.select(_as_text(pl.all()).replace("", None)).write_csv(out, include_header=False)
 
 
-def _write_rows(body: Body, added: Added, out: BinaryIO) -> None:
+def _write_rows(chunk: RawChunk, added: Added, out: BinaryIO) -> None:
     # Each column, and whether it may hold a formula.
-    columns = [(cells.text(), cells.words is not None) for cells in body.columns]
+    columns = [(cells.text(), cells.words is not None) for cells in chunk.columns]
     for values in added.values():
         if isinstance(values, np.ndarray) and values.dtype.kind == "f":
             columns.append((pl.Series(values, nan_to_null=True), False))

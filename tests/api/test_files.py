@@ -15,7 +15,7 @@ from pricefit.model.files import price_file
 from pricefit.model.model import Model
 from tests.samples import houses
 from tests.servers import problem, warnings
-from tests.tables.reading import in_parts, sheet_of
+from tests.tables.reading import in_chunks, raw_of
 
 HOUSES = houses()
 GERMAN = """Fläche;Ort;Preis
@@ -159,7 +159,7 @@ def test_padding_does_not_change_the_model(api, data):
     assert padded["metrics"] == plain["metrics"]
 
 
-def test_a_file_in_parts_is_priced_and_scored_as_a_whole_one(api, model):
+def test_a_file_in_chunks_is_priced_and_scored_as_a_whole_one(api, model):
     loaded = Model.from_document(
         Document.model_validate_json(api.get(f"/models/{model['id']}/export").content)
     )
@@ -167,13 +167,13 @@ def test_a_file_in_parts_is_priced_and_scored_as_a_whole_one(api, model):
 
     def answers():
         out = BytesIO()
-        price_file(loaded, sheet_of(text), 0.9, out)
+        price_file(loaded, raw_of(text), 0.9, out)
         return pl.read_csv(out.getvalue(), infer_schema_length=None), evaluate(
-            loaded, sheet_of(text), 0.9
+            loaded, raw_of(text), 0.9
         )
 
     whole, whole_scores = answers()
-    with in_parts(1_000):
+    with in_chunks(1_000):
         priced, scores = answers()
     assert_frame_equal(priced, whole, rel_tol=1e-12)
     assert "size=large" in priced["note"][-1]

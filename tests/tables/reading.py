@@ -12,19 +12,19 @@ from pricefit.options.reading import ReadOptions
 from pricefit.tables import open_table, read_table, write_chunks
 
 
-def in_parts(size):
-    """While it lasts, no file is kept, and parts have about so many bytes."""
-    return patch.multiple("pricefit.tables.sheet", KEPT_BYTES=0, PART_BYTES=size)
+def in_chunks(size):
+    """While it lasts, no file is kept, and chunks have about so many bytes."""
+    return patch.multiple("pricefit.tables.raw", KEPT_BYTES=0, CHUNK_BYTES=size)
 
 
-def sheet_of(content, max_bytes=10**8, **options):
+def raw_of(content, max_bytes=10**8, **options):
     data = content.encode() if isinstance(content, str) else content
     return open_table(io.BytesIO(data), ReadOptions(**options), max_bytes=max_bytes)
 
 
 def table_of(content, *, learned=None, numeric=(), categorical=(), **options):
-    sheet = sheet_of(content, **options)
-    return read_table(sheet, learned=learned, numeric=numeric, categorical=categorical)
+    raw = raw_of(content, **options)
+    return read_table(raw, learned=learned, numeric=numeric, categorical=categorical)
 
 
 def plain(table):
@@ -77,7 +77,7 @@ def workbook(**sheets):
     return out.getvalue()
 
 
-def write_priced(sheet, added, out):
+def write_priced(raw, added, out):
     """Write the sheet with columns that are at hand in full."""
     done = 0
 
@@ -86,4 +86,4 @@ def write_priced(sheet, added, out):
         done += (rows := len(chunk.row_numbers))
         return {name: values[done - rows : done] for name, values in added.items()}
 
-    write_chunks(sheet, read_table(sheet, names=(), learned={}), next_rows, out)
+    write_chunks(raw, read_table(raw, names=(), learned={}), next_rows, out)

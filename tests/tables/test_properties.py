@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 
 from pricefit.errors import PricefitError
 from pricefit.tables import CategoryFormat, DateFormat, NumberFormat, read_table
-from pricefit.tables.amounts import parse_numbers
 from pricefit.tables.cells import FEW_CELLS, Cells
-from tests.tables.reading import read, sheet_of, write_priced
+from pricefit.tables.types.bulk import parse_numbers
+from tests.tables.reading import raw_of, read, write_priced
 
 WORDS = ["Köln", "São Paulo", "O'Hare", "a, b", "x;y", 'the "best"', "東京", "up|down", "flat"]
 ROWS = st.lists(
@@ -76,10 +76,10 @@ JUNK = st.lists(st.sampled_from(PIECES), max_size=40).map("".join)
 def test_any_bytes_are_read_or_refused(start, junk):
     for learned in (None, LEARNED):
         with suppress(PricefitError):
-            sheet = sheet_of(start + junk)
-            table = read_table(sheet, learned=learned)
+            raw = raw_of(start + junk)
+            table = read_table(raw, learned=learned)
             out = io.BytesIO()
-            write_priced(sheet, {"note": ["x"] * table.rows}, out)
+            write_priced(raw, {"note": ["x"] * table.rows}, out)
             lines = list(csv.reader(io.StringIO(out.getvalue().decode(), newline="")))
             assert len(lines) == table.rows + 1
 
@@ -102,7 +102,7 @@ def test_numbers_read_in_bulk_as_they_do_one_by_one(templates, around, random):
     def parsed(repeats):
         words = pl.Series(cells * repeats)
         found = parse_numbers(Cells.of_words(words))
-        forms = [found.forms[code] for code in found.codes[: len(cells)]]
-        return forms, [str(found.values(mark)[: len(cells)].tolist()) for mark in (0, 1)]
+        patterns = [found.patterns[code] for code in found.codes[: len(cells)]]
+        return patterns, [str(found.readings[mark][: len(cells)].tolist()) for mark in (0, 1)]
 
     assert parsed(FEW_CELLS // 20) == parsed(1)

@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 
-from tests.tables.reading import plain, refusal, sheet_of, table_of, write_priced
+from tests.tables.reading import plain, raw_of, refusal, table_of, write_priced
 
 # Its last five rows are unlabelled aggregates, which the reference leaves out.
 WITH_AGGREGATES = "messy/london_borough_profiles.csv"
@@ -49,6 +49,6 @@ def test_csv_spectrum(data):
     assert len(files) == 11
     for file in files:
         out = io.BytesIO()
-        write_priced(sheet_of(file.read_bytes()), {}, out)
+        write_priced(raw_of(file.read_bytes()), {}, out)
         records = list(csv.DictReader(io.StringIO(out.getvalue().decode(), newline="")))
         assert records == json.loads(file.with_suffix(".json").read_bytes()), file.name

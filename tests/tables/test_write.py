@@ -5,12 +5,12 @@ from datetime import date
 import numpy as np
 import pytest
 
-from tests.tables.reading import column_file, sheet_of, workbook, write_priced
+from tests.tables.reading import column_file, raw_of, workbook, write_priced
 
 
 def written(content, **added):
     out = io.BytesIO()
-    write_priced(sheet_of(content), added, out)
+    write_priced(raw_of(content), added, out)
     return list(csv.reader(io.StringIO(out.getvalue().decode(), newline="")))
 
 

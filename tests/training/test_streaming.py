@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 from pytest import approx
 
-from pricefit.tables import sheet
+from pricefit.tables import raw
 from pricefit.training.data import dataset
 from tests.samples import houses, scores_of, train_here
 
@@ -19,8 +19,8 @@ TABLE = TABLE.with_columns(
 @pytest.fixture
 def stream(monkeypatch):
     def from_now_on():
-        monkeypatch.setattr(sheet, "KEPT_BYTES", 0)
-        monkeypatch.setattr(sheet, "PART_BYTES", 4000)
+        monkeypatch.setattr(raw, "KEPT_BYTES", 0)
+        monkeypatch.setattr(raw, "CHUNK_BYTES", 4000)
 
     return from_now_on
 
@@ -52,7 +52,7 @@ def test_the_model_is_the_same(stream, options):
 def test_duplicates_are_estimated_and_samples_stay_small(stream, monkeypatch):
     stream()
     monkeypatch.setattr(dataset, "HASHED_ROWS", 1500)
-    monkeypatch.setattr(sheet, "PART_BYTES", 200_000)
+    monkeypatch.setattr(raw, "CHUNK_BYTES", 200_000)
     summary = train_here(pl.concat([houses(100)] * 300)).summary
     assert summary.warnings[0].message.startswith("About 29,")
     assert summary.theta.weights == approx(train_here(houses(100)).summary.theta.weights)

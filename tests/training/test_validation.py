@@ -17,7 +17,7 @@ from pricefit.options.training import TrainOptions
 from pricefit.training.data.loading import load_dataset
 from pricefit.training.data.selection import select
 from pricefit.training.fit.folds import Folds, tune_alpha
-from tests.samples import design_of, houses, scores_of, sheet_of, train_here
+from tests.samples import design_of, houses, scores_of, raw_of, train_here
 
 HOUSES = houses()
 
@@ -25,7 +25,7 @@ HOUSES = houses()
 def groups_of(table, **options):
     """The group of each row of the table."""
     options = TrainOptions(**options)
-    rows = load_dataset(select(sheet_of(table, options), options), options).sample(len(table))
+    rows = load_dataset(select(raw_of(table, options), options), options).sample(len(table))
     return rows.groups[np.argsort(rows.row_numbers)]
 
 

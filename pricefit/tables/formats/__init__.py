@@ -1,0 +1,1 @@
+"""Each file format, from its bytes to a header and chunks of cells."""
