@@ -21,7 +21,9 @@ def install(app: FastAPI) -> None:
     app.add_api_route("/", lambda: render("shell.html"), include_in_schema=False)
     app.add_api_route("", _add_slash, include_in_schema=False)
     app.include_router(views.router)
-    app.mount("/static", Assets(packages=[(__name__, "static")]))
+    app.mount(
+        "/static", Assets(packages=[(__name__, "static"), ("pricefit.presentation", "static")])
+    )
 
 
 def _add_slash(request: Request) -> Response:

@@ -4,9 +4,9 @@ import re
 from typing import NamedTuple
 
 from app.api.openapi import form_fields
-from app.web.wording import setting
 from pricefit.options.reading import ReadOptions
 from pricefit.options.training import TrainOptions
+from pricefit.presentation.wording import setting
 
 WITH_OWN_CONTROLS = {"target", "features", "exclude", "auto"}
 CHOICES = {"boolean": ["true", "false"]}

@@ -1,10 +1,8 @@
 """Templates to responses. Everything is escaped, and the browser runs only our own files."""
 
 from fastapi.responses import HTMLResponse
-from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from app.web import figures, wording
-from pricefit.errors import counted
+from pricefit.presentation.templating import environment
 
 HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
@@ -13,29 +11,7 @@ HEADERS = {
     "Cache-Control": "no-store",
 }
 
-templates = Environment(
-    loader=PackageLoader("app.web"),
-    autoescape=True,
-    undefined=StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-    auto_reload=False,
-)
-templates.filters |= {
-    "amount": figures.amount,
-    "cell": figures.cell,
-    "counted": counted,
-    "fixed": figures.fixed,
-    "number": figures.number,
-    "percent": figures.percent,
-    "signed": figures.signed,
-    "in_words": wording.in_words,
-    "method": wording.method,
-    "model_title": wording.title,
-    "reason": wording.reason,
-    "part": wording.part,
-    "setting": wording.setting,
-}
+templates = environment("app.web")
 
 
 def render(template: str, **context: object) -> HTMLResponse:

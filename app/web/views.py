@@ -10,14 +10,14 @@ from app.api.dependencies import ModelOf, RuntimeOf, ServiceOf
 from app.service import tasks
 from app.store.models import DEFAULT_ALIAS
 from app.web import whatif
-from app.web.charts import accuracy, descent, effects
 from app.web.options import folded_options
 from app.web.rendering import render
 from app.web.review import column_rows
-from app.web.terms import leading_terms
 from pricefit.errors import InvalidInputError
 from pricefit.model.model import Model
 from pricefit.options.training import TrainOptions
+from pricefit.presentation.charts import accuracy, descent, effects
+from pricefit.presentation.terms import leading_terms
 
 router = APIRouter(prefix="/ui", include_in_schema=False)
 PAGE_SIZE = 20

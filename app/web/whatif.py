@@ -11,12 +11,12 @@ import numpy as np
 from app.api.query import RESERVED, Pairs
 from app.service.predictions import predict_one
 from app.store.registry import Choice
-from app.web.charts.bars import Bar, waterfall
 from pricefit.errors import InvalidInputError, clip
 from pricefit.features.columns import Category, Date, Feature, iso_date
 from pricefit.model.answers import Answer
 from pricefit.model.model import Model
 from pricefit.options.pricing import USUAL_LEVEL
+from pricefit.presentation.charts.bars import Bar, waterfall
 
 MOST_LISTED_LEVELS = 100
 MOST_SUGGESTIONS = 1000

@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from app.web.charts import axes
-from app.web.charts.bars import MOST_STEPS, waterfall
-from app.web.figures import amount
+from pricefit.presentation.charts import axes
+from pricefit.presentation.charts.bars import MOST_STEPS, waterfall
+from pricefit.presentation.figures import amount
 
 
 @pytest.mark.parametrize(

@@ -3,12 +3,12 @@
 from datetime import date
 from typing import NamedTuple
 
-from app.web.charts import axes
-from app.web.charts.bars import Bar, from_zero
-from app.web.charts.plot import Plot
-from app.web.figures import signed
 from pricefit.model.model import Model
 from pricefit.model.summary import Effect
+from pricefit.presentation.charts import axes
+from pricefit.presentation.charts.bars import Bar, from_zero
+from pricefit.presentation.charts.plot import Plot
+from pricefit.presentation.figures import signed
 from pricefit.tables import EPOCH
 
 MOST_RANKED = 10

@@ -8,8 +8,8 @@ from math import ceil, floor, log10
 import numpy as np
 from numpy.typing import ArrayLike
 
-from app.web.figures import compact
 from pricefit.core.arrays import Floats
+from pricefit.presentation.figures import compact
 from pricefit.tables import EPOCH
 
 MARGIN = 0.04

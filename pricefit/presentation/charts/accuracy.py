@@ -4,13 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from app.service.predictions import predict_many
-from app.store.registry import Choice
-from app.web.charts import axes
-from app.web.charts.plot import Plot
 from pricefit.errors import counted
+from pricefit.model.answers import batch
 from pricefit.model.model import Model
 from pricefit.options.pricing import USUAL_LEVEL
+from pricefit.presentation.charts import axes
+from pricefit.presentation.charts.plot import Plot
 
 LINE_POINTS = 60
 
@@ -49,7 +48,7 @@ def _against_actual(model: Model, reach: list[float]) -> Plot:
 def _fitted_line(model: Model, values: list[float]) -> Plot:
     name, prices = model.summary.features[0].name, model.plots.points.price
     grid = np.linspace(min(values), max(values), LINE_POINTS).tolist()
-    answers = predict_many(Choice(model, ()), [{name: x} for x in grid], USUAL_LEVEL, explain=False)
+    answers = batch(model, [{name: x} for x in grid], USUAL_LEVEL, explain=False)
     served = [
         (x, answer)
         for x, answer in zip(grid, answers["predictions"], strict=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import ArrayLike
 
-from app.web.charts.axes import Axis
+from pricefit.presentation.charts.axes import Axis
 
 
 @dataclass

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from app.web.charts import axes
-from app.web.charts.plot import Plot
-from app.web.figures import compact, number
 from pricefit.errors import counted
 from pricefit.model.model import Model
 from pricefit.model.summary import Bowl, History, PenaltyPath
+from pricefit.presentation.charts import axes
+from pricefit.presentation.charts.plot import Plot
+from pricefit.presentation.figures import compact, number
 
 # The contours' radii, as shares of the one on which descent started.
 RINGS = (0.08, 0.2, 0.35, 0.55, 0.77, 1, 1.3, 1.65, 2.05, 2.5)
