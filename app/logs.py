@@ -2,6 +2,7 @@
 
 import errno
 import logging
+import os
 import sys
 import time
 import traceback
@@ -11,6 +12,8 @@ from typing import Any
 import orjson
 
 from pricefit.errors import DISK_FULL, OUT_OF_MEMORY, ExhaustedError, PricefitError
+
+DISK_FULL_SYMPTOMS = (*map(os.strerror, [errno.ENOSPC, errno.EDQUOT]), "No usable temporary dir")
 
 
 def line(event: str, level: str = "info", **fields: Any) -> bytes:
@@ -42,7 +45,8 @@ def as_user_error(error: BaseException, **fields: Any) -> PricefitError:
         return error
     if isinstance(error, MemoryError):
         return ExhaustedError(*OUT_OF_MEMORY)
-    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+    # By message, because polars and tempfile do not pass the error's number on.
+    if any(symptom in str(error) for symptom in DISK_FULL_SYMPTOMS):
         return ExhaustedError(*DISK_FULL)
     log_fault(error, **fields)
     return PricefitError("internal_error", "This is a fault in pricefit. Its log says where.")

@@ -45,6 +45,6 @@ class Settings(BaseSettings):
     @property
     def store_folder(self) -> Path:
         """Where the SQLite file is; with another database, still home to the key and metrics."""
-        url = make_url(self.database_url.get_secret_value())
-        is_file = url.get_backend_name() == "sqlite"
-        return Path(url.database or "").parent if is_file else Path("models_store")
+        address = self.database_url.get_secret_value()
+        is_file = address.startswith("sqlite")
+        return Path(make_url(address).database or "").parent if is_file else Path("models_store")

@@ -27,7 +27,10 @@ class Postgres:
         if self._user:
             shutil.chown(self._folder, self._user)
         self._run("initdb", "--auth=trust", "--username=test", "--encoding=UTF8", "--no-sync")
+        rules = Path(self._folder, "pg_hba.conf")
+        rules.write_text("host all guest 127.0.0.1/32 scram-sha-256\n" + rules.read_text())
         self.start()
+        self.execute("postgres", "CREATE USER guest PASSWORD 'right-password'")
 
     def start(self):
         options = f"-p {self._port} -k {self._folder} -h 127.0.0.1"
@@ -41,10 +44,16 @@ class Postgres:
         shutil.rmtree(self._folder)
 
     def new_database(self):
-        address, name = f"postgresql://test@127.0.0.1:{self._port}", f"store{next(self._numbers)}"
-        with psycopg.connect(f"{address}/postgres", autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
-        return f"{address}/{name}"
+        name = f"store{next(self._numbers)}"
+        self.execute("postgres", f"CREATE DATABASE {name}")
+        return self._url(name)
+
+    def execute(self, database, statement):
+        with psycopg.connect(self._url(database), autocommit=True) as connection:
+            connection.execute(statement)
+
+    def _url(self, database):
+        return f"postgresql://test@127.0.0.1:{self._port}/{database}"
 
     def _run(self, program, *arguments):
         command = [self._programs / program, "--pgdata", self._folder, *arguments]

@@ -22,6 +22,12 @@ def houses(rows=300, seed=0):
     return pl.DataFrame({"size": size, "rooms": rooms, "age": age, "city": city, "price": price})
 
 
+def with_buyers(rows=600):
+    """Houses bought by an agency, and by 250 people who are in two or three rows each."""
+    buyers = [f"person{at % 250}@example.org" if at >= 40 else "Agency" for at in range(rows)]
+    return houses(rows).with_columns(buyer=pl.Series(buyers))
+
+
 def design_of(table, model):
     """The model's terms for a table, built independently from their names."""
 

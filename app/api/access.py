@@ -1,6 +1,7 @@
 """Who may do what. Decided for each request, since the app cannot know how it was bound."""
 
 import re
+import secrets
 from collections.abc import Mapping
 from functools import lru_cache
 from hmac import compare_digest
@@ -39,9 +40,13 @@ class Access:
             log("auth_off", "warning", message="PRICEFIT_AUTH=off: no request needs a key.")
         elif not self._key:
             path = settings.store_folder / "api_key"
-            self._key = stored_token(path, 32).encode()
-            self._where = f"It is in the file {path} on the server."
-            log("api_key", message=f"Requests from elsewhere need the key in {path.resolve()}.")
+            if key := stored_token(path, 32):
+                self._where = f"It is in the file {path} on the server."
+                log("api_key", message=f"Requests from elsewhere need the key in {path.resolve()}.")
+            else:
+                message = f"No key can be saved in {path}. To serve others, set PRICEFIT_API_KEY."
+                log("api_key", "warning", message=message)
+            self._key = (key or secrets.token_urlsafe(32)).encode()
 
     def refusal(self, scope: Scope, path: str, headers: Headers) -> Response | None:
         reads = scope["method"] in ("GET", "HEAD")

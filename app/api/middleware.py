@@ -6,6 +6,7 @@ It is one plain ASGI middleware, because each one costs a few per cent of a pred
 import asyncio
 import re
 import secrets
+import sys
 from collections.abc import Awaitable
 from itertools import count
 from time import perf_counter
@@ -15,6 +16,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from app import logs
 from app.api.problems import as_problem
 from app.settings import Settings
+from pricefit.errors import PricefitError
 
 GIVEN_ID = re.compile(rb"[\w.:-]{1,100}")
 METHODS = frozenset(["GET", "HEAD", "POST", "PUT", "DELETE"])
@@ -28,7 +30,7 @@ class RequestMiddleware:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
-            await self._app(scope, receive, send)
+            await self._app(scope, receive, lambda message: send(_without_traceback(message)))
             return
         started, status = perf_counter(), 0
         headers = dict(scope["headers"])
@@ -77,3 +79,9 @@ class RequestMiddleware:
         """One write for each turn of the event loop."""
         logs.write(b"".join(self._lines))
         self._lines.clear()
+
+
+def _without_traceback(message: Message) -> Message:
+    """Starlette reports a failed start with a traceback. A set-up mistake needs only its line."""
+    error = sys.exception()
+    return {**message, "message": error.detail} if isinstance(error, PricefitError) else message

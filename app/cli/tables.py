@@ -6,12 +6,12 @@ from contextlib import ExitStack, contextmanager, nullcontext
 from glob import glob
 from pathlib import Path
 from shutil import copyfileobj
-from tempfile import NamedTemporaryFile, TemporaryDirectory
 from typing import Annotated, BinaryIO
 
 import typer
 
 from app.cli.common import AsJson, opened_service, with_options
+from app.scratch import draft_of, scratch_folder
 from pricefit.errors import InvalidInputError
 from pricefit.options.forms import FileOptions
 from pricefit.options.pricing import PricingOptions
@@ -101,11 +101,8 @@ def _writing(output: Path | None) -> Iterator[BinaryIO]:
         with output.open("wb") as out:
             yield out
     else:
-        output = output.resolve()
-        with TemporaryDirectory(dir=output.parent) as folder:
-            with Path(folder, "priced").open("wb") as out:
-                yield out
-            Path(folder, "priced").replace(output)
+        with draft_of(output.resolve()) as draft, draft.open("wb") as out:
+            yield out
 
 
 @contextmanager
@@ -119,10 +116,10 @@ def _paths(patterns: list[str]) -> Iterator[list[Path]]:
                 raise InvalidInputError("no_file", f"No file matches {pattern}.")
             for name in names:
                 if name == "-" or not Path(name).is_file():
-                    copy = stack.enter_context(NamedTemporaryFile(prefix="pipe-"))
-                    with sys.stdin.buffer if name == "-" else Path(name).open("rb") as pipe:
-                        copyfileobj(pipe, copy)
-                    copy.flush()
-                    name = copy.name
+                    copy = stack.enter_context(scratch_folder()) / "pipe"
+                    pipe = sys.stdin.buffer if name == "-" else Path(name).open("rb")  # noqa: SIM115
+                    with pipe, copy.open("wb") as out:
+                        copyfileobj(pipe, out)
+                    name = str(copy)
                 paths.append(Path(name).absolute())
         yield list(dict.fromkeys(paths))

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from typing import Any
 
-from pricefit import parallel
+from pricefit import __version__, parallel
 from pricefit.errors import InvalidInputError, UnavailableError
 
 WORKER_WAIT_SECONDS = 30
@@ -13,7 +13,7 @@ WORKER_WAIT_SECONDS = 30
 
 @contextmanager
 def on_cluster(address: str) -> Iterator[None]:
-    """Workers need pricefit installed, and the files at the same paths."""
+    """The workers need the files at the same paths."""
     try:
         from distributed import Client
     except ImportError:
@@ -33,4 +33,25 @@ def on_cluster(address: str) -> Iterator[None]:
             yield futures.popleft().result()
 
     with closing(client), parallel.cluster.set(remotely):
+        _check_installed(client)
         yield
+
+
+def _check_installed(client: Any) -> None:
+    # A nested function is pickled whole, so it runs where pricefit is missing.
+    def version() -> str | None:
+        try:
+            return __import__("pricefit").__version__
+        except ImportError:
+            return None
+
+    found = {"scheduler": client.run_on_scheduler(version)}
+    found |= {f"worker {address}": each for address, each in client.run(version).items()}
+    for machine, installed in found.items():
+        if installed != __version__:
+            has = f"pricefit {installed}" if installed else "no pricefit"
+            raise InvalidInputError(
+                "cluster_not_set_up",
+                f"The Dask {machine} has {has}. Install pricefit {__version__} on the scheduler "
+                "and on every worker.",
+            )

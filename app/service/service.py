@@ -6,8 +6,8 @@ from sqlalchemy import Connection
 
 from app.service.tasks import train_example
 from app.settings import Settings
-from app.store.database import open_database
 from app.store.models import ModelStore, no_such_model
+from app.store.opening import open_database
 from app.store.registry import Registry
 from pricefit.model.model import Model, new_identity
 from pricefit.options.training import check_alias

@@ -3,6 +3,7 @@
 import secrets
 import time
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any, Literal
 
 from pydantic import BaseModel, Field
@@ -10,7 +11,7 @@ from sqlalchemy import ColumnElement, Connection, delete, insert, select, update
 
 from app.store.database import Database
 from app.store.schema import jobs
-from pricefit.errors import ConflictError, NotFoundError, PricefitError, clip
+from pricefit.errors import ConflictError, ExhaustedError, NotFoundError, PricefitError, clip
 
 # A job with no heartbeat for this long has lost its worker.
 SILENT_SECONDS = 8.0
@@ -58,12 +59,15 @@ class JobStore:
             row = connection.execute(query).first() if job_id.isalnum() else None
         if row is None:
             raise NotFoundError("job_not_found", f"No job '{clip(job_id)}'. Jobs are kept a week.")
-        cutoff = time.time() - SILENT_SECONDS
+        values, cutoff = row._asdict(), time.time() - SILENT_SECONDS
         if row.status in ("queued", "running") and row.heard_at < cutoff:
-            self._end((jobs.c.id == job_id) & (jobs.c.heard_at < cutoff), _failure(INTERRUPTED))
-            return self.get(job_id)
-        error = row.error and JobError.model_validate_json(row.error)
-        return Job.model_validate(dict(row._mapping) | {"error": error})
+            values |= _failure(INTERRUPTED)
+            # If the store cannot be written, the job has failed all the same.
+            with suppress(ConflictError, ExhaustedError):
+                self._end((jobs.c.id == job_id) & (jobs.c.heard_at < cutoff), _failure(INTERRUPTED))
+                return self.get(job_id)
+        error = values["error"] and JobError.model_validate_json(values["error"])
+        return Job.model_validate(values | {"error": error})
 
     def report(self, running: Iterable[Job]) -> list[str]:
         """Record the jobs' progress. Returns the ids of those that were ended elsewhere."""

@@ -110,6 +110,7 @@ class ModelStore:
                 raise ConflictError("model_in_use", detail)
             if not connection.execute(delete(models).where(models.c.id == model_id)).rowcount:
                 raise no_such_model(model_id)
+        self._database.erase_deleted()
 
     def set_alias(self, name: str, model_id: str) -> None:
         with self._change() as connection:

@@ -14,6 +14,7 @@ from sqlalchemy import (
     Text,
 )
 
+VERSION_TABLE = "pricefit_version"
 metadata = MetaData()
 
 models = Table(

@@ -3,7 +3,10 @@
 import json
 import os
 import signal
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 
 import pytest
 from distributed import Client, LocalCluster
@@ -11,7 +14,7 @@ from numpy.testing import assert_allclose
 from pytest import approx
 
 from tests.samples import houses, theta_of
-from tests.servers import eventually, run_cli
+from tests.servers import environment, eventually, free_port, run_cli
 
 
 @pytest.fixture(scope="module")
@@ -60,3 +63,24 @@ def test_also_when_a_worker_is_killed_mid_run(folder, client):
         assert not running.done(), running.result()
         os.kill(victim, signal.SIGKILL)
     assert_allclose(theta_of(running.result()), theta_of(train(folder, *options)), rtol=1e-9)
+
+
+@pytest.mark.parametrize("lacking", ["scheduler", "worker"])
+def test_a_machine_without_pricefit_is_named(folder, tmp_path, lacking):
+    (tmp_path / "hidden").mkdir()
+    (tmp_path / "hidden/pricefit.py").write_text("raise ModuleNotFoundError")
+    port = str(free_port())
+    address = f"tcp://127.0.0.1:{port}"
+    arguments = {"scheduler": ["--port", port], "worker": [address, "--no-nanny"]}
+    with ExitStack() as running:
+        for role, own in arguments.items():
+            command = [sys.executable, "-m", "dask", role, *own, "--host", "127.0.0.1"]
+            command += ["--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+            path = {"PYTHONPATH": str(tmp_path / "hidden")} if role == lacking else {}
+            process = subprocess.Popen(command, cwd=tmp_path, env=environment() | path)
+            running.enter_context(process)
+            running.callback(process.kill)
+        run = run_cli(folder, "train", "sales/*.parquet", "--cluster", address)
+    (line,) = run.stderr.splitlines()
+    assert f"The Dask {lacking}" in line
+    assert "has no pricefit" in line

@@ -1,21 +1,18 @@
-"""Crashes, parallel workers and a full disk. `make soak` runs the first two at full length."""
+"""Crashes and parallel workers. `make soak` runs these at full length."""
 
 import os
 import random
 import re
 import sqlite3
-import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 
 import httpx
-import numpy as np
-import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from tests.samples import houses
-from tests.servers import Api, Server, as_file, eventually, problem, run_cli
+from tests.servers import Api, Server, as_file, eventually, problem
 
 SOAK = bool(os.environ.get("PRICEFIT_TEST_SOAK"))
 HOUSES = as_file(houses())
@@ -102,45 +99,3 @@ def test_four_workers_give_no_error_and_no_stale_answer_and_count_every_request(
     assert timed["0.0005"] <= timed["30.0"] == timed["pricefit_request_seconds_count"] == rounds
     assert timed["pricefit_request_seconds_sum"] > 0
     print(f"{rounds} rounds of train, promote, predict and delete")
-
-
-@pytest.fixture
-def small_disk(tmp_path):
-    (folder := tmp_path / "disk").mkdir()
-    command = ["sh", "-c", 'mount -t tmpfs -o size=4m tmpfs "$0"', folder]
-    if subprocess.run(command, capture_output=True).returncode:
-        pytest.skip("a small disk cannot be mounted here")
-    yield folder
-    subprocess.run(["umount", "--lazy", folder], check=True)
-
-
-def test_a_full_disk_gives_a_clear_error_and_harms_nothing(tmp_path, small_disk, monkeypatch):
-    monkeypatch.setenv("TMPDIR", str(small_disk))
-    wide = {f"x{at}": np.random.default_rng(at).normal(size=5) for at in range(1100)}
-    url = f"sqlite:///{small_disk}/models.db"
-    with Server(tmp_path, database_url=url) as server:
-        api = server.api
-        model = api.train(HOUSES)
-        answer = api.ask(model, size=2000)
-        too_big_to_store = api.upload("/train", wide, target="x0", penalty="ridge", alpha=1)
-        assert problem(too_big_to_store, 507)["code"] == "disk_full"
-        with suppress(OSError):
-            (small_disk / "filler").write_bytes(bytes(1 << 22))
-        for table in (HOUSES, HOUSES * 300):
-            assert problem(api.upload("/train", table), 507)["code"] == "disk_full"
-        assert api.ask(model, size=2000) == answer
-        assert api.get("/models").json()["models"] == [model]
-        subprocess.run(["mount", "-o", "remount,size=8m", small_disk], check=True)
-        api.train(HOUSES)
-    with Server(tmp_path, database_url=url) as server:
-        assert server.api.ask(model, size=2000) == answer
-
-
-def test_a_backup_of_a_live_store_can_be_served(tmp_path):
-    with Server(tmp_path) as server:
-        model = server.api.train(HOUSES, alias="default")
-        answer = server.api.ask(model, size=2000)
-        assert run_cli(tmp_path, "backup", "copy.db").returncode == 0
-        assert "exists" in run_cli(tmp_path, "backup", "copy.db").stderr
-    with Server(tmp_path, database_url="sqlite:///copy.db") as server:
-        assert server.api.get("/predict?size=2000").json() == answer

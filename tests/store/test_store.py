@@ -9,9 +9,9 @@ from alembic.migration import MigrationContext
 
 from app.service.service import Service
 from app.settings import Settings
-from app.store.database import open_database
 from app.store.jobs import Job, JobStore
-from app.store.schema import metadata
+from app.store.opening import open_database
+from app.store.schema import VERSION_TABLE, metadata
 from pricefit.errors import ConflictError, InvalidInputError, NotFoundError
 from tests.samples import houses, train_here
 
@@ -33,12 +33,13 @@ def service(url):
 
 def test_the_migrations_build_the_schema_that_the_code_expects(service):
     with service.database.read() as connection:
-        assert compare_metadata(MigrationContext.configure(connection), metadata) == []
+        context = MigrationContext.configure(connection, opts={"version_table": VERSION_TABLE})
+        assert compare_metadata(context, metadata) == []
 
 
 def test_a_newer_store_is_refused(service, url):
     with service.database.write() as connection:
-        connection.exec_driver_sql("UPDATE alembic_version SET version_num = '9999'")
+        connection.exec_driver_sql("UPDATE pricefit_version SET version_num = '9999'")
     with pytest.raises(ConflictError, match="newer pricefit"):
         open_database(url)
 

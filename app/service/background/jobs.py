@@ -21,7 +21,8 @@ class Jobs:
     def __init__(self, service: Service, pool: Pool, owner: str) -> None:
         self._service, self._pool = service, pool
         self.store = JobStore(service.database, owner)
-        self.store.abandon_all()
+        with suppress(PricefitError):  # a store that cannot be written still serves prices
+            self.store.abandon_all()
         self._running: dict[asyncio.Task[None], Job] = {}
         self._reporter = asyncio.create_task(self._report())
 

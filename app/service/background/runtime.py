@@ -1,11 +1,12 @@
 """What a running server adds to the service: its pools, its jobs and its polling thread."""
 
-from contextlib import suppress
+import secrets
+from contextlib import ExitStack
 from itertools import count
 from pathlib import Path
 from threading import Event, Thread
 
-from filelock import BaseFileLock, FileLock, Timeout
+from filelock import FileLock, Timeout
 
 from app.service.background.jobs import Jobs
 from app.service.background.pool import Pool
@@ -20,11 +21,12 @@ SHUTDOWN_SECONDS = 20
 class Runtime:
     def __init__(self, service: Service) -> None:
         settings = service.settings
-        self._slot_lock = _lock_free_slot(settings.store_folder / "workers")
-        self.slot = Path(self._slot_lock.lock_file)
+        self._held = ExitStack()
+        self.slot = self._lock_free_slot(settings.store_folder / "workers")
         self.trainings = Pool(settings.training_processes, settings)
         self.files = Pool(FILE_PROCESSES, settings)
-        self.jobs = Jobs(service, self.trainings, stored_token(self.slot.with_suffix(".name"), 8))
+        owner = stored_token(self.slot.with_suffix(".name"), 8) or secrets.token_hex(8)
+        self.jobs = Jobs(service, self.trainings, owner)
         self._stopping = Event()
         self._poller = Thread(target=service.registry.follow, args=[self._stopping], daemon=True)
         self._poller.start()
@@ -35,14 +37,16 @@ class Runtime:
         await self.trainings.close()
         await self.files.close()
         self._poller.join()
-        self._slot_lock.release()
+        self._held.close()
 
-
-def _lock_free_slot(folder: Path) -> BaseFileLock:
-    """A worker's replacement takes the same slot, and with it the worker's jobs and metrics."""
-    for number in count():
-        with suppress(Timeout):
-            lock = FileLock(folder / f"{number}.lock", thread_local=False)
-            lock.acquire(blocking=False)
+    def _lock_free_slot(self, folder: Path) -> Path:
+        """A worker's replacement takes the same slot, and with it the worker's jobs and metrics."""
+        for number in count():
+            try:
+                self._held.enter_context(FileLock(folder / f"{number}.lock", blocking=False))
+            except Timeout:
+                continue
+            except OSError:  # a read-only folder
+                return folder / secrets.token_hex(8)
             break
-    return lock
+        return folder / str(number)
