@@ -57,3 +57,21 @@ def train_here(table, **options):
     """Train in this process."""
     options = TrainOptions(**options)
     return train(raw_of(table, options), options)
+
+
+def monthly_sales(levels, rows=60, seed=0):
+    """Houses sold month by month from January 2024, at these levels of the market.
+
+    Later houses are larger, so that the average price overstates the market.
+    """
+    months = []
+    for month, level in enumerate(levels):
+        random = np.random.default_rng([seed, month])
+        size = random.uniform(800 + 50 * month, 3000 + 50 * month, rows).round()
+        city = random.choice(["Austin", "Boise", "Côte"], rows)
+        worth = level * 150_000 * np.exp(size / 2500) * np.where(city == "Boise", 1.2, 1)
+        price = (worth * np.exp(random.normal(0, 0.03, rows))).round()
+        days = random.integers(1, 29, rows)
+        sold = [f"{2024 + month // 12}-{month % 12 + 1:02}-{day:02}" for day in days]
+        months.append(pl.DataFrame({"sold": sold, "size": size, "city": city, "price": price}))
+    return months

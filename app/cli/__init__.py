@@ -5,7 +5,7 @@ import gc
 
 import typer
 
-from app.cli import serving, store, tables
+from app.cli import checking, serving, store, tables
 
 cli = typer.Typer(
     help="Learn prices from a table of past sales.",
@@ -14,7 +14,7 @@ cli = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for commands in (serving.commands, tables.commands, store.commands):
+for commands in (serving.commands, tables.commands, checking.commands, store.commands):
     cli.add_typer(commands)
 
 # Python's last search for garbage, among all that was imported, takes a tenth of a command's time.

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from app.service.service import Service
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print what the API would return.")]
+ModelName = Annotated[str | None, typer.Argument(metavar="[MODEL]", help="An id or alias.")]
 Command = Callable[..., None]
 
 

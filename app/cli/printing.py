@@ -13,7 +13,10 @@ from rich.text import Text
 from app.cli.common import printable
 from app.store.models import Catalog
 from pricefit.errors import Notice
-from pricefit.model.summary import Dropped, Errors, ModelPage, Summary
+from pricefit.model.evaluation import Evaluation
+from pricefit.model.evaluation.groups import Group
+from pricefit.model.summary import Dropped, Errors, ModelPage, PriceIndex, Summary
+from pricefit.presentation.figures import fixed
 from pricefit.training.inspection import Inspection
 
 Parts = Iterator[RenderableType]
@@ -110,6 +113,42 @@ def prediction(answer: dict[str, Any]) -> Parts:
         ]
         yield _table(["", "amount"], rows)
     yield from _warnings(answer["warnings"])
+
+
+def evaluation(result: Evaluation) -> Parts:
+    yield _text(f"Model {result.model_id}", "bold") + _text(
+        f": {result.rows:,} rows ({result.rows_skipped:,} skipped, "
+        f"{result.rows_filtered:,} filtered out)"
+    )
+    yield _table(
+        ["typical error", "within 10%", "RMSE", "R²", "bias", "in interval"],
+        [[*_figures(result), _number(result.bias), _percent(result.coverage)]],
+        text_columns=0,
+    )
+    whole = Group(by="", group="all", **dict(result), **dict(result.ratio_study or {}))
+    rows = [
+        [
+            f"{each.by} {each.group}".strip(),
+            f"{each.rows:,}",
+            _percent(each.mdape),
+            *(fixed(ratio, 3) for ratio in (each.median_ratio, each.prd, each.prb)),
+            fixed(each.cod, 1),
+            _percent(each.coverage),
+        ]
+        for each in (whole, *result.groups)
+    ]
+    yield _table(["", "rows", "error", "ratio", "PRD", "PRB", "COD", "in interval"], rows)
+    if other := result.against:
+        yield _text(f"Against {other.model_id}: {other.verdict}", "bold") + _text(
+            f" ({_percent(other.own_mdape)} to its {_percent(other.mdape)} on {other.rows:,} rows, "
+            f"p = {fixed(other.p_value, 3)})"
+        )
+    yield from _warnings(result.warnings)
+
+
+def index(prices: PriceIndex) -> Parts:
+    rows = [[each.period, fixed(each.index, 1), f"{each.rows:,}"] for each in prices.periods]
+    yield _table(["period", "index", "rows"], rows)
 
 
 def _figures(errors: Errors) -> list[str]:

@@ -5,16 +5,15 @@ from typing import Annotated
 
 import typer
 
-from app.cli.common import AsJson, opened_service, reporting
+from app.cli.common import AsJson, ModelName, opened_service, reporting
 from pricefit.errors import InvalidInputError
 
 commands = typer.Typer()
-MODEL = typer.Argument(metavar="[MODEL]", help="An id or alias.")
 
 
 @commands.command()
 def models(
-    name: Annotated[str | None, MODEL] = None,
+    name: ModelName = None,
     as_json: AsJson = False,
     limit: Annotated[int, typer.Option(min=1, max=2**31)] = 50,
     offset: Annotated[int, typer.Option(min=0, max=2**31)] = 0,
@@ -33,7 +32,7 @@ def models(
 
 @commands.command()
 def export(
-    name: Annotated[str | None, MODEL] = None,
+    name: ModelName = None,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="Write here, not to standard output.")
     ] = None,

@@ -32,6 +32,10 @@ class Service:
         self.store.add(model, alias, along_with)
         return self.registry.remember(model)
 
+    def named(self, name: str | None) -> Model | None:
+        """The model that an option names, if it is set."""
+        return self.registry.choose(name).model if name else None
+
     def train_example_if_empty(self) -> None:
         if not self.registry.refresh().ids:
             self.keep(train_example())

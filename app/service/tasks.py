@@ -41,8 +41,10 @@ def price(source: Source, options: PricingOptions, choice: Choice, out: BinaryIO
     files.price_file(choice.model, table, options.interval_level, out, choice.notices)
 
 
-def evaluate(source: Source, options: EvaluationOptions, model: Model) -> evaluation.Evaluation:
-    return evaluation.evaluate(model, _open(source, options), options.interval_level)
+def evaluate(
+    source: Source, options: EvaluationOptions, model: Model, against: Model | None
+) -> evaluation.Evaluation:
+    return evaluation.evaluate(model, _open(source, options), options, against)
 
 
 def _open(source: Source, options: ReadOptions) -> RawTable:

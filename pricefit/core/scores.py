@@ -62,15 +62,19 @@ class Scores:
     def figures(self, *, centred: bool = True) -> dict[str, float | None]:
         """The usual metrics, None where undefined. R² is about zero unless `centred`."""
         variance = float((self.prices if centred else self.prices.about_zero()).sd[0]) ** 2
-        prices, estimates = self.sample()
-        with np.errstate(all="ignore"):
-            relative = np.abs(estimates / prices - 1)[prices != 0]
         return {
             "mse": self.mse,
             "rmse": self.mse**0.5,
             "mae": self.absolute_error / self.prices.weight,
             "r2": 1 - self.mse / variance if variance else None,
-            "mdape": float(np.median(relative, overwrite_input=True)) if relative.size else None,
+            "mdape": median_error(*self.sample()),
             "within_10": self.within_10 / self.priced if self.priced else None,
             "within_20": self.within_20 / self.priced if self.priced else None,
         }
+
+
+@np.errstate(all="ignore")
+def median_error(prices: Floats, estimates: Floats) -> float | None:
+    """The median of |estimate/price − 1|, which a price of zero does not have."""
+    relative = np.abs(estimates / prices - 1)[prices != 0]
+    return float(np.median(relative, overwrite_input=True)) if relative.size else None

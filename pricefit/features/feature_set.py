@@ -43,6 +43,11 @@ class FeatureSet:
         north, east = named(LATITUDE, 90), named(LONGITUDE, 360)
         return (north, east) if north and east and north != east else None
 
+    def sale_date(self, time_column: object) -> int | None:
+        """Its position. Unless it is the time column, it is the latest: a sale follows the rest."""
+        date = max(self.dates, key=lambda x: (x.name == time_column, x.mean), default=None)
+        return self.position[date.name] if date else None
+
     def unknown_rows(self, count: int) -> Rows:
         return Rows(
             np.full((len(self.numeric), count), LEFT_OUT),

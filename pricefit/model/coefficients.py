@@ -4,7 +4,7 @@ import numpy as np
 from pydantic import BaseModel, Field
 from scipy.special import stdtr
 
-from pricefit.core.arrays import Mask
+from pricefit.core.arrays import Floats, Mask
 from pricefit.core.inference import reduce_to
 from pricefit.core.moments import Moments
 from pricefit.model.intervals import student_quantile
@@ -24,6 +24,9 @@ class Coefficient(BaseModel):
     p_value: float | None = None
     lower: float | None = None
     upper: float | None = None
+    standardized: float | None = Field(
+        None, description="The weight × the term's standard deviation ÷ the target's."
+    )
     importance: float | None = Field(
         None, description="The term's share of Σ |weight| × standard deviation."
     )
@@ -46,12 +49,12 @@ def coefficient_table(line: LinearModel, moments: Moments, level: float) -> list
     estimate = line.design.in_file_units(theta)
     swing = np.abs(theta[1:]) * moments.sd
     columns = {"estimate": estimate, "importance": np.append(np.nan, swing / swing.sum())}
+    if line.target_sd:
+        columns["standardized"] = np.append(np.nan, theta[1:] * moments.sd / line.target_sd)
 
-    freedom = line.rows - sum(line.kept) - line.fit_intercept
+    freedom: float = line.rows - sum(line.kept) - line.fit_intercept
     if line.least_squares and freedom > 0:
-        root = reduce_to(np.array(line.kept), theta, moments, intercept=line.fit_intercept).root
-        spread = np.linalg.norm(line.design.in_file_units(root), axis=1)
-        std_error = spread * np.sqrt(line.rss / freedom)
+        std_error, freedom = _std_errors(line, moments, freedom)
         t, half = estimate / std_error, std_error * student_quantile(level, freedom)
         columns |= {"std_error": std_error, "t": t, "p_value": 2 * stdtr(freedom, -np.abs(t))}
         columns |= {"lower": estimate - half, "upper": estimate + half}
@@ -66,3 +69,13 @@ def coefficient_table(line: LinearModel, moments: Moments, level: float) -> list
         )
         for at in np.flatnonzero(np.append(line.fit_intercept, shown_terms(line)))
     ]
+
+
+def _std_errors(line: LinearModel, moments: Moments, freedom: float) -> tuple[Floats, float]:
+    """With their t's degrees of freedom. Robust errors hold in the limit, where t is normal."""
+    if line.robust_errors:
+        return np.array(line.robust_errors, float), np.inf
+    kept, theta = np.array(line.kept), np.array(line.theta)
+    root = reduce_to(kept, theta, moments, intercept=line.fit_intercept).root
+    spread = np.linalg.norm(line.design.in_file_units(root), axis=1)
+    return spread * np.sqrt(line.rss / freedom), freedom

@@ -1,5 +1,6 @@
 """Price every row of a table, read as the training table was."""
 
+from collections.abc import Iterable
 from functools import cache
 from typing import TYPE_CHECKING, BinaryIO
 
@@ -17,8 +18,10 @@ if TYPE_CHECKING:
     from pricefit.model.model import Model
 
 
-def read_for(model: Model, raw: RawTable, more: dict[str, Format] | None = None) -> Table:
-    """The model's columns in the formats that it learned, and any `more`."""
+def read_for(
+    model: Model, raw: RawTable, more: dict[str, Format] | None = None, others: Iterable[str] = ()
+) -> Table:
+    """The model's columns in the formats that it learned, any `more`, and `others` as they come."""
     features = model.line.design.features
     learned = {name: features[at].format for name, at in model.parser.match(raw.names).items()}
     if not learned:
@@ -28,7 +31,7 @@ def read_for(model: Model, raw: RawTable, more: dict[str, Format] | None = None)
             f"and the file has {listing(raw.names)}.",
         )
     learned |= more or {}
-    table = read_table(raw, names=learned, learned=learned)
+    table = read_table(raw, names={*learned, *others}, learned=learned)
     for column in table.columns.values():
         if column.problem:
             raise column.problem

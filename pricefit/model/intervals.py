@@ -12,7 +12,7 @@ STORED_QUANTILES = 999
 
 
 @lru_cache(maxsize=1024)
-def student_quantile(level: float, freedom: int) -> float:
+def student_quantile(level: float, freedom: float) -> float:
     """How many standard errors either side hold `level` of Student's t."""
     return float(-stdtrit(freedom, (1 - level) / 2))
 

@@ -37,6 +37,10 @@ class LinearModel(Frozen):
         "probabilities 1/(m+1) … m/(m+1). Empty where Student's t gives the intervals."
     )
     smearing: NonNegativeFloat = Field(description="The mean price over the median, if logged.")
+    target_sd: NonNegativeFloat | None = Field(None, description="On the scale of the fit.")
+    robust_errors: tuple[NonNegativeFloat | None, ...] = Field(
+        (), description="If asked for: HC3 standard errors of theta in the file's units."
+    )
 
     @cached_property
     def design(self) -> Design:
@@ -63,6 +67,8 @@ class LinearModel(Frozen):
             raise ValueError(f"penalties must cover the design's {terms} terms, or none")
         if not terms or {len(self.theta) - 1, len(self.kept), len(self.term_means)} != {terms}:
             raise ValueError(f"theta, kept and term_means must cover the design's {terms} terms")
+        if len(self.robust_errors) not in (0, len(self.theta)):
+            raise ValueError("robust_errors must cover theta, or be empty")
         if sorted(self.error_quantiles) != list(self.error_quantiles):
             raise ValueError("error_quantiles must rise")
         return self

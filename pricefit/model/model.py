@@ -12,7 +12,7 @@ import numpy as np
 
 from pricefit.core.arrays import Floats
 from pricefit.core.moments import Moments
-from pricefit.errors import counted
+from pricefit.errors import InvalidInputError, counted
 from pricefit.features.inputs import InputParser
 from pricefit.model import answers, evaluation, files
 from pricefit.model.document import (
@@ -25,8 +25,8 @@ from pricefit.model.document import (
 from pricefit.model.effects import effects
 from pricefit.model.linear import LinearModel
 from pricefit.model.predictor import Predictor
-from pricefit.model.summary import Effect, History, PlotData, Summary
-from pricefit.options.pricing import USUAL_LEVEL, EvaluationOptions
+from pricefit.model.summary import Effect, History, PlotData, PriceIndex, Summary
+from pricefit.options.pricing import USUAL_LEVEL, EvaluationOptions, IntervalOptions
 from pricefit.progress import progress_bar
 from pricefit.sources import Source, as_frame_like, as_value, open_source
 
@@ -54,7 +54,7 @@ class Model:
         **more: Any,
     ) -> answers.Quote:
         """One price, from the features that you know."""
-        level = EvaluationOptions.of(interval_level=interval_level).interval_level
+        level = IntervalOptions.of(interval_level=interval_level).interval_level
         given = more if features is None else {**features, **more}
         record = {str(name): as_value(value) for name, value in given.items()}
         inputs = self.parser.from_records([record])
@@ -67,17 +67,27 @@ class Model:
 
         It is a pandas frame with the same index for a pandas frame, and otherwise a polars one.
         """
-        given = EvaluationOptions.of(**options)
+        given = IntervalOptions.of(**options)
         with progress_bar():
             typed = files.read_for(self, open_source(table, given))
             level = given.interval_level
             priced = [files.price_chunk(self, typed, chunk, level) for chunk in typed.chunks()]
         return as_frame_like(table, priced)
 
-    def evaluate(self, table: Source, **options: Any) -> evaluation.Evaluation:
-        """The errors and interval coverage on a table whose prices are known."""
+    def evaluate(
+        self, table: Source, *, against: Model | None = None, **options: Any
+    ) -> evaluation.Evaluation:
+        """The errors, ratio study and interval coverage on a table whose prices are known."""
         given = EvaluationOptions.of(**options)
-        return evaluation.evaluate(self, open_source(table, given), given.interval_level)
+        return evaluation.evaluate(self, open_source(table, given), given, against)
+
+    @property
+    def index(self) -> PriceIndex:
+        """The price of a like-for-like item over time."""
+        if self.plots.index:
+            return PriceIndex(periods=self.plots.index)
+        detail = "This model has no price index. Train one with the date of sale as a feature."
+        raise InvalidInputError("no_index", detail)
 
     def save(self, path: str | Path) -> None:
         """Write the document that `pricefit.load` and the service's /models/import read."""

@@ -82,10 +82,10 @@ class PriceBand(Frozen):
 
 
 class RatioStudy(Frozen):
-    """The assessors' numeric of r = estimate/price, whose median is m."""
+    """The assessors' measures of r = estimate/price, whose median is m."""
 
     median_ratio: float = Field(description="m. Usually asked to lie in 0.90–1.10.")
-    cod: float = Field(description="100·mean|r − m|/m. Usually 5–15.")
+    cod: float = Field(description="100·mean|r − m|/m. For homes, usually 5–15.")
     prd: float = Field(description="The mean of r over Σestimate/Σprice. Usually 0.98–1.03.")
     prb: float | None = Field(description="The change in r as value doubles. Usually within ±0.05.")
     bands: list[PriceBand]
@@ -192,10 +192,23 @@ class Bowl(Frozen):
     covariance: float
 
 
+class Period(Frozen):
+    period: str = Field(description="A month, a quarter or a year: 2024-05, 2024-Q2 or 2024.")
+    index: float
+    rows: int
+
+
+class PriceIndex(Frozen):
+    """The price of a like-for-like item over time, the first period being 100."""
+
+    periods: list[Period]
+
+
 class PlotData(Frozen):
     points: Points
     bowl: Bowl | None = Field(description="For an unpenalised line with one term.")
     effects: list[Effect] | None = Field(description="Kept if interactions need rows to show them.")
+    index: list[Period] = Field([], description="For a model with a date.")
 
 
 class History(Frozen):

@@ -10,6 +10,8 @@ from pydantic.fields import FieldInfo
 from pricefit.errors import InvalidInputError, clip
 from pricefit.options.reading import ReadOptions
 
+WHERE = "Keep the rows that meet every comparison, such as price>1000."
+
 
 class FileOptions(ReadOptions):
     model_config = ConfigDict(allow_inf_nan=False)

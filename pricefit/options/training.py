@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from pricefit.errors import InvalidInputError, clip
-from pricefit.options.forms import FileOptions, conflict
+from pricefit.options.forms import WHERE, FileOptions, conflict
 
 MAX_DEGREE = 10
 USUAL_ITERATIONS = 100_000
@@ -16,6 +16,7 @@ ITERATION_LIMIT = 1_000_000
 LINE_OPTIONS = frozenset(
     {"solver", "learning_rate", "max_iterations", "tolerance", "standardize", "init"}
     | {"fit_intercept", "degree", "penalty", "alpha", "l1_ratio", "loss", "log_target"}
+    | {"std_errors"}
 )
 Weight = Annotated[float, Field(ge=-1e100, le=1e100)]
 
@@ -41,9 +42,7 @@ class TrainOptions(FileOptions):
     exclude: list[str] = Field([], description="Columns to leave out.")
     categorical: list[str] = Field([], description="Columns to read as categories.")
     numeric: list[str] = Field([], description="Columns to read as numbers.")
-    where: list[str] = Field(
-        [], description="Keep the rows that meet every comparison, such as price>1000."
-    )
+    where: list[str] = Field([], description=WHERE)
     drop_duplicates: bool = Field(
         False, description="Keep one of each set of rows that agree in every column used."
     )
@@ -94,6 +93,9 @@ class TrainOptions(FileOptions):
     )
     loss: Literal["squared", "huber"] = Field(
         "squared", description="Huber's loss keeps a mistyped price from bending the fit."
+    )
+    std_errors: Literal["classical", "robust"] = Field(
+        "classical", description="Robust (HC3) standard errors allow for errors of unequal size."
     )
     auto: bool = Field(
         False,
@@ -151,6 +153,13 @@ class TrainOptions(FileOptions):
             raise conflict("solver=normal_equation takes no learning_rate. Drop one of them.")
         if exact and self.lasso_share:
             raise conflict(f"penalty={self.penalty} has no normal equation. Drop solver=.")
+        if self.std_errors == "robust" and (
+            self.auto or self.penalty != "none" or self.loss != "squared"
+        ):
+            raise conflict(
+                "Only plain least squares has standard errors. Drop std_errors, or else auto, "
+                "penalty and loss."
+            )
         if self.time_column is not None and not self.folds:
             raise conflict("time_column orders the folds, and folds=0 has none. Drop one of them.")
         if self.log_target and self.allow_negative:

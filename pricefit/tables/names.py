@@ -73,6 +73,19 @@ def require_name(name: str, names: Iterable[str], option: str) -> str:
     )
 
 
+def require_names(items: Sequence[str], names: Sequence[str], option: str) -> list[str]:
+    """Column names, split at commas unless the whole is itself a name."""
+    if not items:
+        return []
+    by_key = {name_key(name): name for name in names}
+    return [
+        by_key.get(name_key(part)) or require_name(part, names, option)
+        for item in items
+        for part in ([item] if name_key(item) in by_key else item.split(","))
+        if part.strip()
+    ]
+
+
 def unique_names(names: Sequence[str], taken: Iterable[str] = ()) -> list[str]:
     """Number the repeats (size, size_2), never taking a name that another column has."""
     reserved = {name_key(name) for name in names}

@@ -1,5 +1,7 @@
 """The data for a model's charts."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from pricefit.core.arrays import Floats
@@ -8,6 +10,7 @@ from pricefit.model.linear import LinearModel
 from pricefit.model.summary import Bowl, PlotData, Points
 from pricefit.training.data.batch import Batch
 from pricefit.training.fit.solve import FittedLine
+from pricefit.training.index import price_index
 
 POINTS = 400
 BACKGROUND_ROWS = 64
@@ -15,8 +18,9 @@ BACKGROUND_ROWS = 64
 
 def plot_data(fitted: FittedLine, line: LinearModel, cross: Floats, sample: Batch) -> PlotData:
     design, scored = line.design, fitted.residuals
-    sample = sample.take(np.argsort(sample.hashes)[:POINTS])
-    rows = fitted.regression.dataset.schema.recoder(design)(sample.rows)
+    recoded = replace(sample, rows=fitted.regression.dataset.schema.recoder(design)(sample.rows))
+    sample = recoded.take(np.argsort(sample.hashes)[:POINTS])
+    rows = sample.rows
     value = None
     of_one_number = len(design.features) == len(design.numbers) == 1
     if of_one_number and (present := ~np.isnan(rows.numeric[0])).any():
@@ -32,6 +36,7 @@ def plot_data(fitted: FittedLine, line: LinearModel, cross: Floats, sample: Batc
         points=Points(price=prices.tolist(), estimate=estimates.tolist(), value=value),
         bowl=_bowl(fitted, line),
         effects=effects(line, cross, rows.take(slice(BACKGROUND_ROWS))) if interacts else None,
+        index=price_index(fitted, recoded),
     )
 
 

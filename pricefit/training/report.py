@@ -31,6 +31,7 @@ from pricefit.model.summary import (
 )
 from pricefit.training.config import FitConfig
 from pricefit.training.data.plain import min_level_rows
+from pricefit.training.fit.sandwich import robust_std_errors
 from pricefit.training.fit.solve import FittedLine
 
 TRAIL_TERMS = 10
@@ -65,6 +66,8 @@ def linear_model(fitted: FittedLine, config: FitConfig) -> LinearModel:
         least_squares=fitted.least_squares,
         error_quantiles=() if student else error_quantiles(held_out_errors(fitted)),
         smearing=_smearing(fitted) if regression.log_target else 1.0,
+        target_sd=fitted.moments.sd[-1],
+        robust_errors=robust_std_errors(fitted) if config.robust_errors else (),
     )
 
 

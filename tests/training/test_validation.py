@@ -17,7 +17,7 @@ from pricefit.options.training import TrainOptions
 from pricefit.training.data.loading import load_dataset
 from pricefit.training.data.selection import select
 from pricefit.training.fit.folds import Folds, tune_alpha
-from tests.samples import design_of, houses, scores_of, raw_of, train_here
+from tests.samples import design_of, houses, raw_of, scores_of, train_here
 
 HOUSES = houses()
 

@@ -14,7 +14,7 @@ from app.service import tasks
 from pricefit.model.coefficients import USUAL_CONFIDENCE, coefficient_table
 from pricefit.model.document import Document
 from pricefit.model.evaluation import Evaluation
-from pricefit.model.summary import History, ModelPage, Summary
+from pricefit.model.summary import History, ModelPage, PriceIndex, Summary
 from pricefit.options.pricing import EvaluationOptions
 
 router = APIRouter(prefix="/models", tags=["Models"])
@@ -71,6 +71,12 @@ def read_effects(model: ModelOf) -> Effects:
     return Effects(effects=model.effects)
 
 
+@router.get("/{id}/index")
+def read_index(model: ModelOf) -> PriceIndex:
+    """The price of a like-for-like item in each period, for a model with a date."""
+    return model.index
+
+
 @router.get("/{id}/export")
 def export_model(model: ModelOf) -> Document:
     """The whole model as one document, for `/models/import`."""
@@ -78,7 +84,10 @@ def export_model(model: ModelOf) -> Document:
 
 
 @router.post("/{id}/evaluate", openapi_extra=describe_form(EvaluationOptions))
-async def evaluate_model(model: ModelOf, request: Request, runtime: RuntimeOf) -> Evaluation:
+async def evaluate_model(
+    model: ModelOf, request: Request, service: ServiceOf, runtime: RuntimeOf
+) -> Evaluation:
     """The model's errors on a file whose prices are known."""
     async with upload(request, EvaluationOptions, runtime.files) as (file, options):
-        return await runtime.files.submit(partial(tasks.evaluate, file, options, model))
+        against = await run_in_threadpool(service.named, options.against)
+        return await runtime.files.submit(partial(tasks.evaluate, file, options, model, against))

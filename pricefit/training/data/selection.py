@@ -20,6 +20,7 @@ from pricefit.tables import (
     parse_conditions,
     read_table,
     require_name,
+    require_names,
 )
 
 ID_NAME = re.compile(
@@ -75,7 +76,7 @@ class Selection:
 def select(raw: RawTable, options: TrainOptions) -> Selection:
     names = raw.names
     features, exclude, categorical, numeric = (
-        _resolve(getattr(options, option), names, option)
+        require_names(getattr(options, option), names, option)
         for option in ("features", "exclude", "categorical", "numeric")
     )
     target = _named_target(names, options.target, exclude)
@@ -140,19 +141,6 @@ def select(raw: RawTable, options: TrainOptions) -> Selection:
         time_column or None,
         weight or None,
     )
-
-
-def _resolve(items: Sequence[str], names: Sequence[str], option: str) -> list[str]:
-    """Column names, split at commas unless the whole is itself a name."""
-    if not items:
-        return []
-    by_key = {name_key(name): name for name in names}
-    return [
-        by_key.get(name_key(part)) or require_name(part, names, option)
-        for item in items
-        for part in ([item] if name_key(item) in by_key else item.split(","))
-        if part.strip()
-    ]
 
 
 def _named_target(names: Sequence[str], given: str | None, exclude: list[str]) -> str | None:
