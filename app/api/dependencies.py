@@ -21,7 +21,7 @@ async def _runtime(request: Request) -> Runtime:
 
 ServiceOf = Annotated[Service, Depends(_service)]
 RuntimeOf = Annotated[Runtime, Depends(_runtime)]
-ModelName = Annotated[str, Path(alias="id", description="A model's id or alias.")]
+ModelName = Annotated[str, Path(alias="id", description="An alias, or an id or its start.")]
 
 
 def _model(name: ModelName, service: ServiceOf) -> Model:

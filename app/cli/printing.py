@@ -1,6 +1,7 @@
 """Results as text for people."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from datetime import datetime
 from typing import Any
 
 import orjson
@@ -11,6 +12,7 @@ from rich.table import Table
 from rich.text import Text
 
 from app.cli.common import printable
+from app.store.aliases import AliasHistory
 from app.store.models import Catalog
 from pricefit.errors import Notice
 from pricefit.model.evaluation import Evaluation
@@ -62,7 +64,7 @@ def model(summary: Summary) -> Parts:
 
 
 def models(page: ModelPage, catalog: Catalog) -> Parts:
-    if not page.models:
+    if not catalog.ids:
         yield _text("No models yet. Train one with: pricefit train FILE")
         return
     answering = catalog.resolve()
@@ -70,15 +72,26 @@ def models(page: ModelPage, catalog: Catalog) -> Parts:
         [
             summary.id + "*" * (summary.id == answering),
             " ".join(catalog.aliases_of(summary.id)),
-            summary.created_at.astimezone().strftime("%Y-%m-%d %H:%M"),
+            summary.name or "",
+            _time(summary.trained_at),
             summary.target,
             f"{summary.rows:,}",
             _percent(summary.metrics.validation.mdape if summary.metrics.validation else None),
         ]
         for summary in page.models
     ]
-    yield _table(["id", "aliases", "trained", "target", "rows", "error"], rows, text_columns=4)
+    headings = ["id", "aliases", "name", "trained", "target", "rows", "error"]
+    yield _table(headings, rows, text_columns=5)
     yield _text(f"{len(page.models)} of {page.total}. * answers when no model is named.")
+
+
+def alias(moved: dict[str, Any]) -> Parts:
+    yield _text(f"{moved['name']} now points at {moved['model_id']}.")
+
+
+def alias_history(found: AliasHistory) -> Parts:
+    rows = [[_time(x.at), x.model_id, "rollback" * x.rollback] for x in found.history]
+    yield _table(["since", "model", ""], rows, text_columns=3)
 
 
 def inspection(report: Inspection) -> Parts:
@@ -177,6 +190,10 @@ def _table(headings: list[str], rows: list[list[str]], text_columns: int = 1) ->
 
 def _text(text: str, style: str = "") -> Text:
     return Text.assemble((printable(text), style))
+
+
+def _time(moment: datetime) -> str:
+    return moment.astimezone().strftime("%Y-%m-%d %H:%M")
 
 
 def _number(value: float | None) -> str:

@@ -7,8 +7,10 @@ import typer
 
 from app.cli.common import AsJson, ModelName, opened_service, reporting
 from pricefit.errors import InvalidInputError
+from pricefit.options.pricing import SEARCH, SINCE, UNTIL
 
 commands = typer.Typer()
+AliasName = Annotated[str, typer.Argument(metavar="[ALIAS]")]
 
 
 @commands.command()
@@ -17,17 +19,50 @@ def models(
     as_json: AsJson = False,
     limit: Annotated[int, typer.Option(min=1, max=2**31)] = 50,
     offset: Annotated[int, typer.Option(min=0, max=2**31)] = 0,
+    search: Annotated[str | None, typer.Option("--search", "-q", help=SEARCH)] = None,
+    since: Annotated[str | None, typer.Option(help=SINCE)] = None,
+    until: Annotated[str | None, typer.Option(help=UNTIL)] = None,
 ) -> None:
     """List the models, newest first, or show one."""
     from app.cli import printing
+    from app.store.search import matching
 
     with reporting(as_json=as_json), opened_service() as service:
         if name:
             printing.show(service.registry.choose(name).model.summary, printing.model, as_json)
         else:
             catalog = service.registry.refresh()
-            page = service.store.page(limit, offset)
+            page = service.store.page(limit, offset, matching(search, since, until))
             printing.show(page, lambda found: printing.models(found, catalog), as_json)
+
+
+@commands.command()
+def alias(name: str, model: str, as_json: AsJson = False) -> None:
+    """Point an alias at a model."""
+    from app.cli import printing
+
+    with reporting(as_json=as_json), opened_service() as service:
+        moved = {"name": name, "model_id": service.promote(name, model)}
+        printing.show(moved, printing.alias, as_json)
+
+
+@commands.command()
+def history(name: AliasName = "default", as_json: AsJson = False) -> None:
+    """List the models that an alias has pointed at, newest first."""
+    from app.cli import printing
+
+    with reporting(as_json=as_json), opened_service() as service:
+        printing.show(service.alias_history(name), printing.alias_history, as_json)
+
+
+@commands.command()
+def rollback(name: AliasName = "default", as_json: AsJson = False) -> None:
+    """Point an alias at the model that it had before."""
+    from app.cli import printing
+
+    with reporting(as_json=as_json), opened_service() as service:
+        moved = {"name": name, "model_id": service.roll_back(name)}
+        printing.show(moved, printing.alias, as_json)
 
 
 @commands.command()

@@ -6,6 +6,7 @@ from sqlalchemy import Connection
 
 from app.service.tasks import train_example
 from app.settings import Settings
+from app.store.aliases import AliasHistory
 from app.store.models import ModelStore, no_such_model
 from app.store.opening import open_database
 from app.store.registry import Registry
@@ -41,7 +42,9 @@ class Service:
             self.keep(train_example())
 
     def import_model(self, text: bytes) -> Model:
-        return self.keep(Model.from_json(text).with_summary(**new_identity()))
+        model = Model.from_json(text).with_summary(**new_identity(), promotion=None)
+        self.store.add(model, imported=True)
+        return self.registry.remember(model)
 
     def delete(self, name: str) -> None:
         self.store.delete(self._id_of(name))
@@ -54,6 +57,13 @@ class Service:
 
     def delete_alias(self, alias: str) -> None:
         self.store.delete_alias(check_alias(alias))
+
+    def alias_history(self, alias: str) -> AliasHistory:
+        return self.store.alias_history(check_alias(alias))
+
+    def roll_back(self, alias: str) -> str:
+        """Point an alias at the model that it had before. Returns that model's id."""
+        return self.store.roll_back(check_alias(alias))
 
     def _id_of(self, name: str) -> str:
         if model_id := self.registry.refresh().resolve(name):

@@ -4,10 +4,11 @@ import secrets
 import time
 from collections.abc import Iterable
 from contextlib import suppress
+from datetime import UTC, datetime
 from typing import Any, Literal
 
-from pydantic import BaseModel, Field
-from sqlalchemy import ColumnElement, Connection, delete, insert, select, update
+from pydantic import AwareDatetime, BaseModel, Field
+from sqlalchemy import ColumnElement, Connection, Row, delete, insert, select, update
 
 from app.store.database import Database
 from app.store.schema import jobs
@@ -27,6 +28,7 @@ class JobError(BaseModel):
 
 class Job(BaseModel):
     id: str
+    created_at: AwareDatetime = Field(default_factory=lambda: datetime.now(UTC))
     status: Literal["queued", "running", "succeeded", "failed", "cancelled"]
     stage: str
     progress: float = Field(description="From 0 to 1.")
@@ -41,6 +43,10 @@ class Job(BaseModel):
         self.status, self.stage, self.progress = "running", stage, progress
 
 
+class JobList(BaseModel):
+    jobs: list[Job] = Field(description="Newest first.")
+
+
 class JobStore:
     """`owner` is the same for a worker and for the one that takes its place."""
 
@@ -50,7 +56,7 @@ class JobStore:
     def add(self, job: Job) -> None:
         with self._database.write() as connection:
             connection.execute(delete(jobs).where(jobs.c.heard_at < time.time() - KEPT_SECONDS))
-            row = job.model_dump() | {"owner": self._owner, "heard_at": time.time()}
+            row = _columns(job) | {"owner": self._owner, "heard_at": time.time()}
             connection.execute(insert(jobs), row)
 
     def get(self, job_id: str) -> Job:
@@ -59,13 +65,22 @@ class JobStore:
             row = connection.execute(query).first() if job_id.isalnum() else None
         if row is None:
             raise NotFoundError("job_not_found", f"No job '{clip(job_id)}'. Jobs are kept a week.")
+        return self._as_job(row)
+
+    def latest(self, limit: int) -> JobList:
+        query = select(jobs).order_by(jobs.c.created_at.desc()).limit(limit)
+        with self._database.read() as connection:
+            rows = connection.execute(query).all()
+        return JobList(jobs=list(map(self._as_job, rows)))
+
+    def _as_job(self, row: Row[Any]) -> Job:
         values, cutoff = row._asdict(), time.time() - SILENT_SECONDS
         if row.status in ("queued", "running") and row.heard_at < cutoff:
             values |= _failure(INTERRUPTED)
             # If the store cannot be written, the job has failed all the same.
             with suppress(ConflictError, ExhaustedError):
-                self._end((jobs.c.id == job_id) & (jobs.c.heard_at < cutoff), _failure(INTERRUPTED))
-                return self.get(job_id)
+                self._end((jobs.c.id == row.id) & (jobs.c.heard_at < cutoff), _failure(INTERRUPTED))
+                return self.get(row.id)
         error = values["error"] and JobError.model_validate_json(values["error"])
         return Job.model_validate(values | {"error": error})
 
@@ -75,7 +90,7 @@ class JobStore:
             return [
                 job.id
                 for job in running
-                if not _update(connection, jobs.c.id == job.id, job.model_dump())
+                if not _update(connection, jobs.c.id == job.id, _columns(job))
             ]
 
     def succeed(self, connection: Connection, job_id: str, model_id: str) -> None:
@@ -101,6 +116,10 @@ class JobStore:
     def _end(self, which: ColumnElement[bool], values: dict[str, Any]) -> None:
         with self._database.write() as connection:
             _update(connection, which, values)
+
+
+def _columns(job: Job) -> dict[str, Any]:
+    return job.model_dump() | {"created_at": job.created_at.timestamp()}
 
 
 def _update(connection: Connection, which: ColumnElement[bool], values: dict[str, Any]) -> bool:

@@ -1,14 +1,16 @@
 """Models and their aliases in the database. A stored model never changes."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
 import orjson
-from sqlalchemy import Connection, delete, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, update
 
+from app.store.aliases import AliasHistory, history, no_such_alias, point, roll_back
 from app.store.database import Database
 from app.store.schema import aliases, models, revision
+from app.store.search import keywords
 from pricefit.errors import ConflictError, NotFoundError, clip, listing
 from pricefit.model.document import FORMAT_VERSION, Document, pack_symmetric, upgraded
 from pricefit.model.model import Model
@@ -19,21 +21,31 @@ NEWEST_FIRST = models.c.position.desc()
 
 
 class Catalog(NamedTuple):
-    """The ids, newest first, and each alias's model, as of a revision."""
+    """The ids, newest first, and each alias's model, as of a revision.
+
+    `newest` answers while there is no default: the last model that was trained here.
+    """
 
     revision: int
     ids: dict[str, None]
     aliases: dict[str, str]
+    newest: str | None
 
     @property
     def has_default(self) -> bool:
         return DEFAULT_ALIAS in self.aliases
 
     def resolve(self, name: str | None = None) -> str | None:
-        """The id for an id or alias; with no name, the default model's or else the newest's."""
+        """The id for an alias, or an id or its start; with no name, the default's or newest's."""
         if name is None:
-            return self.aliases.get(DEFAULT_ALIAS) or next(iter(self.ids), None)
-        return name if name in self.ids else self.aliases.get(name)
+            return self.aliases.get(DEFAULT_ALIAS) or self.newest
+        if found := name if name in self.ids else self.aliases.get(name):
+            return found
+        matches = [each for each in self.ids if name and each.startswith(name)]
+        if len(matches) > 1:
+            detail = f"Several ids start with '{name}': {listing(matches, 3)}. Give more of it."
+            raise ConflictError("ambiguous_id", detail)
+        return matches[0] if matches else None
 
     def aliases_of(self, model_id: str) -> list[str]:
         return [name for name, target in self.aliases.items() if target == model_id]
@@ -50,6 +62,8 @@ class ModelStore:
         model: Model,
         alias: str | None = None,
         along_with: Callable[[Connection], None] = lambda _: None,
+        *,
+        imported: bool = False,
     ) -> None:
         """The model, its alias and whatever is done `along_with` them: all, or none."""
         row = {
@@ -61,12 +75,15 @@ class ModelStore:
             "history": model.history.model_dump_json(),
             "portrait": model.plots.model_dump_json(),
             "covariance": pack_symmetric(model.cross),
+            "keywords": keywords(model.summary),
+            "trained_at": model.summary.trained_at.timestamp(),
         }
         with self._change() as connection:
             along_with(connection)
-            connection.execute(insert(models), row)
+            standby = imported and _holds_more_than_examples(connection)
+            connection.execute(insert(models), row | {"standby": standby})
             if alias:
-                _point(connection, alias, model.summary.id)
+                point(connection, alias, model.summary.id)
 
     def load(self, model_id: str) -> Model:
         with self._database.read() as connection:
@@ -90,16 +107,19 @@ class ModelStore:
             if known and known.revision == number:
                 return known
             # One statement, so that no alias is seen without its model.
-            both = select(models.c.id, aliases.c.name).outerjoin(aliases).order_by(NEWEST_FIRST)
-            rows = connection.execute(both).all()
+            both = select(models.c.id, models.c.standby, aliases.c.name).outerjoin(aliases)
+            rows = connection.execute(both.order_by(NEWEST_FIRST)).all()
         named = {row.name: row.id for row in rows if row.name}
-        return Catalog(number, dict.fromkeys(row.id for row in rows), dict(sorted(named.items())))
+        ids = dict.fromkeys(row.id for row in rows)
+        # If only imports are left, the first answers, so that another import changes nothing.
+        newest = next((row.id for row in rows if not row.standby), next(reversed(ids), None))
+        return Catalog(number, ids, dict(sorted(named.items())), newest)
 
-    def page(self, limit: int, offset: int) -> ModelPage:
-        query = select(models.c.summary).order_by(NEWEST_FIRST).limit(limit).offset(offset)
+    def page(self, limit: int, offset: int, where: Sequence[ColumnElement[bool]] = ()) -> ModelPage:
+        query = select(models.c.summary).where(*where).order_by(NEWEST_FIRST)
         with self._database.read() as connection:
-            found = connection.scalars(query).all()
-            total = connection.scalar(select(func.count()).select_from(models))
+            found = connection.scalars(query.limit(limit).offset(offset)).all()
+            total = connection.scalar(select(func.count()).select_from(models).where(*where))
         return ModelPage(models=list(map(Summary.model_validate_json, found)), total=total or 0)
 
     def delete(self, model_id: str) -> None:
@@ -116,14 +136,20 @@ class ModelStore:
         with self._change() as connection:
             if not connection.scalar(select(models.c.id).where(models.c.id == model_id)):
                 raise no_such_model(model_id)
-            _point(connection, name, model_id)
+            point(connection, name, model_id)
 
     def delete_alias(self, name: str) -> None:
         with self._change() as connection:
             if not connection.execute(delete(aliases).where(aliases.c.name == name)).rowcount:
-                raise NotFoundError(
-                    "alias_not_found", f"No alias '{name}'. GET /aliases lists them."
-                )
+                raise no_such_alias(name)
+
+    def alias_history(self, name: str) -> AliasHistory:
+        with self._database.read() as connection:
+            return AliasHistory(history=history(connection, name))
+
+    def roll_back(self, name: str) -> str:
+        with self._change() as connection:
+            return roll_back(connection, name)
 
     @contextmanager
     def _change(self) -> Iterator[Connection]:
@@ -133,9 +159,11 @@ class ModelStore:
         self.changes += 1
 
 
-def _point(connection: Connection, alias: str, model_id: str) -> None:
-    connection.execute(delete(aliases).where(aliases.c.name == alias))
-    connection.execute(insert(aliases).values(name=alias, model_id=model_id))
+def _holds_more_than_examples(connection: Connection) -> bool:
+    # One at a time: summaries are large, and the first usually settles it.
+    ids = connection.scalars(select(models.c.id).order_by(NEWEST_FIRST)).all()
+    reads = (select(models.c.summary).where(models.c.id == each) for each in ids)
+    return not all(orjson.loads(connection.execute(x).scalar_one())["synthetic"] for x in reads)
 
 
 def no_such_model(name: str | None) -> NotFoundError:

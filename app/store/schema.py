@@ -2,6 +2,7 @@
 
 from sqlalchemy import (
     BigInteger,
+    Boolean,
     Column,
     DateTime,
     Double,
@@ -12,6 +13,7 @@ from sqlalchemy import (
     String,
     Table,
     Text,
+    false,
 )
 
 VERSION_TABLE = "pricefit_version"
@@ -31,6 +33,11 @@ models = Table(
     Column("history", Text, nullable=False),
     Column("portrait", Text, nullable=False),
     Column("covariance", LargeBinary, nullable=False),
+    # For searches: the name, source and target, folded; and seconds since 1970.
+    Column("keywords", Text, nullable=False, server_default=""),
+    Column("trained_at", Double, nullable=False, server_default="0"),
+    # An import, which does not answer just for being the newest.
+    Column("standby", Boolean, nullable=False, server_default=false()),
     sqlite_autoincrement=True,
 )
 
@@ -39,6 +46,18 @@ aliases = Table(
     metadata,
     Column("name", String(64), primary_key=True),
     Column("model_id", String(32), ForeignKey("models.id"), nullable=False),
+)
+
+# Every move of an alias. It outlives the alias and the model.
+alias_history = Table(
+    "alias_history",
+    metadata,
+    Column("position", Integer, primary_key=True),
+    Column("name", String(64), nullable=False, index=True),
+    Column("model_id", String(32), nullable=False),
+    Column("at", Double, nullable=False),
+    Column("rollback", Boolean, nullable=False),
+    sqlite_autoincrement=True,
 )
 
 jobs = Table(
@@ -53,6 +72,7 @@ jobs = Table(
     Column("owner", String(32), nullable=False),
     # Seconds since 1970 when the owner last showed that it was alive.
     Column("heard_at", Double, nullable=False, index=True),
+    Column("created_at", Double, nullable=False, server_default="0"),
 )
 
 # One row, counted up with each change to models or aliases, for replicas to poll.

@@ -117,11 +117,24 @@ class AutoReport(Frozen):
     plain_line: Errors | None = Field(description="The plain line's, on the same rows.")
 
 
+class Promotion(Frozen):
+    """How promote=if_better ended. Both errors are on `rows` sales that neither fit saw."""
+
+    promoted: bool
+    reason: str
+    rows: int = 0
+    mdape: float | None = Field(None, description="The new model's.")
+    against_mdape: float | None = Field(None, description="That of the model that was live.")
+
+
 class Summary(Frozen):
     """A trained model."""
 
     id: str
-    created_at: AwareDatetime
+    name: str | None = None
+    source: list[str] = Field([], description="The names of the files that it was trained on.")
+    created_at: AwareDatetime = Field(description="When it was trained, or imported.")
+    trained_at: AwareDatetime = Field(default_factory=lambda fields: fields["created_at"])
     target: str
     rows: int
     rows_skipped: int = Field(description="Rows with no readable price.")
@@ -137,6 +150,7 @@ class Summary(Frozen):
     auto: AutoReport | None
     warnings: list[Notice]
     synthetic: bool = Field(False, description="Whether it was trained on the bundled example.")
+    promotion: Promotion | None = None
 
 
 class ModelPage(Frozen):

@@ -6,6 +6,9 @@ from pricefit.options.forms import WHERE, FileOptions
 
 USUAL_LEVEL = 0.9
 WHICH_MODEL = "An id or alias. Default: the alias `default`, else the newest model."
+SEARCH = "Part of a name, source, target or alias, or the start of an id."
+SINCE = "Trained on or after this date or time."
+UNTIL = "Trained on or before this date or time."
 
 
 class IntervalOptions(FileOptions):

@@ -2,6 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from datetime import datetime
 
 import pytest
 from alembic.autogenerate import compare_metadata
@@ -12,6 +13,7 @@ from app.settings import Settings
 from app.store.jobs import Job, JobStore
 from app.store.opening import open_database
 from app.store.schema import VERSION_TABLE, metadata
+from app.store.search import matching
 from pricefit.errors import ConflictError, InvalidInputError, NotFoundError
 from tests.samples import houses, train_here
 
@@ -90,6 +92,81 @@ def test_aliases_promote_roll_back_and_protect(service):
             service.promote(name, second)
 
 
+def test_each_rollback_goes_further_back_and_the_history_keeps_every_move(service):
+    a, b, c, d = (service.keep(train_here(HOUSES), "live").summary.id for _ in range(4))
+    service.promote("live", d)
+    assert service.roll_back("live") == c
+    service.delete(b)
+    assert service.roll_back("live") == a
+    with pytest.raises(ConflictError, match="no earlier model"):
+        service.roll_back("live")
+    service.promote("live", d)
+    service.delete_alias("live")
+    assert [service.roll_back("live") for _ in range(2)] == [d, a]
+    assert service.registry.choose("live").model.summary.id == a
+    moves = service.alias_history("live").history[::-1]
+    assert [move.model_id for move in moves] == [a, b, c, d, c, a, d, d, a]
+    assert [at for at, move in enumerate(moves) if move.rollback] == [4, 5, 7, 8]
+    with pytest.raises(NotFoundError):
+        service.roll_back("other")
+
+
+def test_a_unique_start_of_an_id_is_the_id_unless_it_is_an_alias(service):
+    first, second = "abc0" * 4, "abd0" * 4
+    for each in (first, second):
+        service.keep(train_here(HOUSES).with_summary(id=each))
+    assert service.promote("abd", "abc") == first
+    assert service.registry.choose("abd").model.summary.id == first
+    assert service.registry.choose("abd0").model.summary.id == second
+    with pytest.raises(ConflictError, match="Several ids"):
+        service.delete("ab")
+
+
+def test_an_import_answers_only_if_the_store_had_nothing_but_the_example(service):
+    text = train_here(HOUSES).to_document().model_dump_json().encode()
+
+    def answering():
+        return service.registry.choose(None).model.summary.id
+
+    service.train_example_if_empty()
+    example = answering()
+    first, second, _ = (service.import_model(text).summary.id for _ in range(3))
+    assert answering() == first
+    for each in (example, first):
+        service.delete(each)
+    service.import_model(text)
+    assert answering() == second
+    assert service.keep(train_here(HOUSES)).summary.id == answering()
+
+
+def test_search(service):
+    def keep(at, alias=None, **about):
+        model = train_here(HOUSES).with_summary(trained_at=datetime.fromisoformat(at), **about)
+        return service.keep(model, alias).summary.id
+
+    def found(text=None, since=None, until=None):
+        page = service.store.page(10, 0, matching(text, since, until))
+        assert page.total == len(page.models)
+        return [summary.id for summary in page.models]
+
+    may = keep("2024-05-31T23:30Z", "Live", name="CÔTE 100%")
+    june = keep("2024-05-31T23:30-02:00", source=["old.csv", "june_1.csv"])
+    assert found("côte") == found("%") == found("liv") == found(until="2024-05-31") == [may]
+    assert found("june") == found("_") == found(june[:8]) == found(since="2024-06-01") == [june]
+    assert found("PRICE", since="2024-05-31T23:30") == found("\0") == [june, may]
+    assert found(june[4:]) == []
+    with pytest.raises(InvalidInputError, match="since=May"):
+        found(since="May")
+
+
+def test_jobs_are_listed_newest_first(service):
+    jobs, added = JobStore(service.database, "owner"), [Job.queued() for _ in range(3)]
+    for job in added:
+        jobs.add(job)
+    jobs.report(added[:1])
+    assert jobs.latest(2).jobs == added[:0:-1]
+
+
 def test_a_cancelled_job_leaves_neither_model_nor_alias(service):
     jobs, model = JobStore(service.database, "owner"), train_here(HOUSES)
     jobs.add(job := Job.queued())
@@ -100,7 +177,7 @@ def test_a_cancelled_job_leaves_neither_model_nor_alias(service):
     assert jobs.report([job]) == [job.id]
     with pytest.raises(ConflictError):
         service.keep(model, "live", lambda db: jobs.succeed(db, job.id, model.summary.id))
-    assert service.registry.refresh()[1:] == ({}, {})
+    assert service.registry.refresh()[1:] == ({}, {}, None)
 
 
 def test_writers_take_turns(service):

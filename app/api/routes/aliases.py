@@ -7,6 +7,7 @@ from app.api.bodies import limited, parse_json
 from app.api.dependencies import ServiceOf
 from app.api.openapi import describe_body
 from app.api.schemas import Alias, Aliases, AliasTarget
+from app.store.aliases import AliasHistory
 
 router = APIRouter(prefix="/aliases", tags=["Aliases"])
 MOST_BYTES = 4096
@@ -25,6 +26,18 @@ async def set_alias(name: str, request: Request, service: ServiceOf) -> Alias:
     target = parse_json(AliasTarget, await limited(request, MOST_BYTES).body())
     model_id = await run_in_threadpool(service.promote, name, target.model_id)
     return Alias(name=name, model_id=model_id)
+
+
+@router.get("/{name}/history")
+def read_alias_history(name: str, service: ServiceOf) -> AliasHistory:
+    """Each model that the alias has pointed at, and since when."""
+    return service.alias_history(name)
+
+
+@router.post("/{name}/rollback")
+def roll_back_alias(name: str, service: ServiceOf) -> Alias:
+    """Point the alias at the model that it had before. Each call goes one further back."""
+    return Alias(name=name, model_id=service.roll_back(name))
 
 
 @router.delete("/{name}", status_code=204)

@@ -11,11 +11,12 @@ from app.api.dependencies import ModelName, ModelOf, RuntimeOf, ServiceOf
 from app.api.openapi import describe_body, describe_form, reference
 from app.api.schemas import Coefficients, Effects
 from app.service import tasks
+from app.store.search import matching
 from pricefit.model.coefficients import USUAL_CONFIDENCE, coefficient_table
 from pricefit.model.document import Document
 from pricefit.model.evaluation import Evaluation
 from pricefit.model.summary import History, ModelPage, PriceIndex, Summary
-from pricefit.options.pricing import EvaluationOptions
+from pricefit.options.pricing import SEARCH, SINCE, UNTIL, EvaluationOptions
 
 router = APIRouter(prefix="/models", tags=["Models"])
 MOST_DOCUMENT_BYTES = 1 << 28
@@ -28,9 +29,12 @@ def list_models(
     service: ServiceOf,
     limit: Annotated[int, Query(ge=1, le=1000)] = 50,
     offset: Annotated[int, Query(ge=0, lt=2**31)] = 0,
+    q: Annotated[str | None, Query(max_length=200, description=SEARCH)] = None,
+    since: Annotated[str | None, Query(description=SINCE)] = None,
+    until: Annotated[str | None, Query(description=UNTIL)] = None,
 ) -> ModelPage:
     """The models, newest first."""
-    return service.store.page(limit, offset)
+    return service.store.page(limit, offset, matching(q, since, until))
 
 
 @router.post("/import", status_code=201, response_model=Summary, openapi_extra=IMPORT_BODY)

@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Annotated
 
-from fastapi import APIRouter, Path, Request, Response
+from fastapi import APIRouter, Path, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from pydantic import Field
 
@@ -11,7 +11,7 @@ from app.api.bodies import located, upload
 from app.api.dependencies import RuntimeOf, ServiceOf
 from app.api.openapi import describe_form
 from app.service import tasks
-from app.store.jobs import Job
+from app.store.jobs import Job, JobList
 from pricefit.model.summary import Summary
 from pricefit.options.training import TrainOptions
 from pricefit.training.inspection import Inspection
@@ -54,6 +54,12 @@ async def inspect_file(request: Request, runtime: RuntimeOf) -> Inspection:
     """Say how `/train` would read the file. Nothing is stored."""
     async with upload(request, TrainForm, runtime.files) as (file, form):
         return await runtime.files.submit(partial(tasks.inspect, file, form.options()))
+
+
+@router.get("/jobs")
+def list_jobs(runtime: RuntimeOf, limit: Annotated[int, Query(ge=1, le=1000)] = 50) -> JobList:
+    """The background trainings of the last week, newest first."""
+    return runtime.jobs.store.latest(limit)
 
 
 @router.get("/jobs/{id}")

@@ -1,0 +1,59 @@
+"""Moving an alias, and its history. Each function works within the caller's transaction."""
+
+import time
+
+from pydantic import AwareDatetime, BaseModel, Field
+from sqlalchemy import Connection, delete, insert, select
+
+from app.store.schema import alias_history, aliases, models
+from pricefit.errors import ConflictError, NotFoundError
+
+
+class Move(BaseModel):
+    model_id: str
+    at: AwareDatetime
+    rollback: bool
+
+
+class AliasHistory(BaseModel):
+    history: list[Move] = Field(description="Newest first.")
+
+
+def target(connection: Connection, alias: str) -> str | None:
+    return connection.scalar(select(aliases.c.model_id).where(aliases.c.name == alias))
+
+
+def point(connection: Connection, alias: str, model_id: str, *, rollback: bool = False) -> None:
+    if target(connection, alias) == model_id:
+        return
+    move = {"name": alias, "model_id": model_id}
+    connection.execute(delete(aliases).where(aliases.c.name == alias))
+    connection.execute(insert(aliases), move)
+    connection.execute(insert(alias_history), move | {"at": time.time(), "rollback": rollback})
+
+
+def history(connection: Connection, alias: str) -> list[Move]:
+    own = select(alias_history).where(alias_history.c.name == alias)
+    rows = connection.execute(own.order_by(alias_history.c.position.desc())).all()
+    if not rows:
+        raise no_such_alias(alias)
+    return [Move.model_validate(row._asdict()) for row in rows]
+
+
+def roll_back(connection: Connection, alias: str) -> str:
+    """Undo the last move. Doing so again goes further back, never to the model just left."""
+    standing: list[str] = []
+    for move in reversed(history(connection, alias)):
+        while move.rollback and standing.pop() != move.model_id:
+            pass
+        standing.append(move.model_id)
+    usable = set(connection.scalars(select(models.c.id))) - {target(connection, alias)}
+    if not (earlier := [model_id for model_id in standing if model_id in usable]):
+        detail = f"The alias '{alias}' has had no earlier model that is still stored."
+        raise ConflictError("no_earlier_model", detail)
+    point(connection, alias, earlier[-1], rollback=True)
+    return earlier[-1]
+
+
+def no_such_alias(alias: str) -> NotFoundError:
+    return NotFoundError("alias_not_found", f"No alias '{alias}'. GET /aliases lists them.")
