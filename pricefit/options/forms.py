@@ -10,7 +10,7 @@ from pydantic.fields import FieldInfo
 from pricefit.errors import InvalidInputError, clip
 from pricefit.options.reading import ReadOptions
 
-WHERE = "Keep the rows that meet every comparison, such as price>1000."
+WHERE = "Keep the rows that meet every comparison, such as price>1000 or type=house|flat."
 
 
 class FileOptions(ReadOptions):

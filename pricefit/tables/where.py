@@ -1,4 +1,4 @@
-"""Row filters such as price>1000 or type=house. They are parsed, never evaluated as code."""
+"""Row filters such as price>1000 or type=house|flat. They are parsed, never evaluated as code."""
 
 import math
 import operator
@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pricefit.errors import InvalidInputError
 from pricefit.tables.cells import Mask
@@ -44,20 +45,25 @@ class Condition:
         if isinstance(column.format, CategoryFormat):
             passing = self._passing_levels(column)
             return lambda chunk: passing[chunk.values[self.column]]
-        compare, limit = _COMPARISONS[self.sign], self._limit(column.format)
-        if not math.isnan(limit):
-            return lambda chunk: compare(chunk.values[self.column], limit)
-        if self._orders:
+        compare = _COMPARISONS[self.sign]
+        if not self._orders:
+            wanted = np.array([self._read(each, column.format) for each in self._alternatives])
+            return lambda chunk: compare(_is_among(chunk.values[self.column], wanted), True)
+        if math.isnan(limit := self._read(self.value, column.format)):
             raise self._invalid(f"{self.sign} needs a value to compare with.")
-        return lambda chunk: compare(np.isnan(chunk.values[self.column]), True)
+        return lambda chunk: compare(chunk.values[self.column], limit)
+
+    @property
+    def _alternatives(self) -> list[str]:
+        return [_unquote(each) for each in self.value.split("|")]
 
     @property
     def _orders(self) -> bool:
         return _COMPARISONS[self.sign] not in (operator.eq, operator.ne)
 
-    def _limit(self, format: NumberFormat | DateFormat) -> float:
+    def _read(self, value: str, format: NumberFormat | DateFormat) -> float:
         try:
-            return read_value(self.value, format)
+            return read_value(value, format)
         except ValueError as error:
             raise self._invalid(f"{error}.") from None
 
@@ -72,19 +78,31 @@ class Condition:
                 raise self._invalid(
                     "the column is text, so only = and != apply, unless it is named in numeric=."
                 ) from None
-            return compare(codes, self._limit(NumberFormat()))
-        keys, wanted = [level_key(label) for label in labels], level_key(self.value)
-        if wanted not in keys:
-            close = nearest(self.value, column.labels[:10_000])
-            advice = (
-                f"Did you mean {quote(close)}?" if close else f"It has {quote_all(labels[:-1])}."
-            )
-            raise self._invalid(f"the column has no value {quote(self.value)}. {advice}")
-        return np.array([compare(key, wanted) for key in keys])
+            return compare(codes, self._read(self.value, NumberFormat()))
+        keys = [level_key(label) for label in labels]
+        known = {key: key for key in keys}
+        # A level may itself hold a bar.
+        values = [self.value] if level_key(self.value) in known else self._alternatives
+        for value in values:
+            if level_key(value) not in known:
+                close = nearest(value, column.labels[:10_000])
+                advice = (
+                    f"Did you mean {quote(close)}?"
+                    if close
+                    else f"It has {quote_all(labels[:-1])}."
+                )
+                several = " Write several values as a|b." * ("," in value)
+                raise self._invalid(f"the column has no value {quote(value)}. {advice}{several}")
+        wanted = {known[level_key(value)] for value in values}
+        return np.array([compare(key in wanted, True) for key in keys])
 
     def _invalid(self, fault: str) -> InvalidInputError:
         text = quote(self.column + self.sign + self.value, 80)
         return InvalidInputError("invalid_where", f"where={text}: {fault}")
+
+
+def _is_among(values: NDArray[Any], wanted: NDArray[Any]) -> Mask:
+    return np.isin(values, wanted) | (np.isnan(values) & np.isnan(wanted).any())
 
 
 def parse_conditions(texts: Sequence[str], names: Sequence[str]) -> list[Condition]:
@@ -118,4 +136,6 @@ def _parse(text: str, names: Sequence[str]) -> Condition:
 
 def _unquote(text: str) -> str:
     text = text.strip()
-    return text[1:-1] if len(text) > 1 and text[0] == text[-1] and text[0] in "'\"" else text
+    quoted = len(text) > 1 and text[0] == text[-1] and text[0] in "'\""
+    # In 'a'|'b' the outer quotes are not a pair.
+    return text[1:-1] if quoted and not re.search(rf"{text[0]}\s*\|", text) else text

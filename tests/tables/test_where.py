@@ -32,6 +32,12 @@ def passing(text, file=FILE):
         ("sold<2024-02-01", [0]),
         ("zip=02134", [0]),
         ("zip>50000", [1]),
+        ("type=house|FLAT", [0, 1]),
+        ("type = 'house' | 'flat'", [0, 1]),
+        ("type!=house|", [1]),
+        ("price=900|1.200,50", [0, 1]),
+        ("price!=900|", [0]),
+        ("sold=2024-01-13|2024-03-01", [0]),
         ("age>65=1", [0, 2]),
     ],
 )
@@ -47,6 +53,9 @@ def test_comparisons(text, rows):
         ("price>1+1", "not a number"),
         ("price>", "needs a value"),
         ("type=hous", "Did you mean 'House'"),
+        ("type=flat|hous", "no value 'hous'"),
+        ("type=flat,house", "several values"),
+        ("price>1|2", "not a number"),
         ("type>a", "only = and !="),
     ],
 )
@@ -58,3 +67,7 @@ def test_bad_comparisons(text, advice):
 def test_an_ambiguous_column_cannot_filter():
     with pytest.raises(InvalidInputError, match="decimal="):
         passing("b>1", "a;b\n1;640.000\n")
+
+
+def test_a_level_may_hold_a_bar():
+    assert passing("kind=a|b", "kind,n\na,1\nb,2\na|b,3\n") == [2]

@@ -64,7 +64,7 @@ def evaluate(
     tests = [condition.test(table) for condition in conditions]
     wanted_rows = sum(_passing(tests, x).sum() for x in table.chunks()) if tests else table.rows
     # The other model reads the same cells, in the formats that it learned.
-    its_table = against and read_for(against, raw)
+    its_table = against and read_for(against, raw, {target: against.line.target_format})
     its_chunks = its_table and its_table.chunks()
 
     scores, samples, excess, covered = [], [], 0.0, 0
