@@ -1,5 +1,6 @@
 """Deciding whether a column holds numbers, dates or categories, from its statistics."""
 
+import re
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
@@ -22,6 +23,7 @@ from pricefit.tables.types.values import Kind, kind_of
 Decision = Reading | str
 """How to read numbers or dates; or, for a category, why it is one if that needs saying."""
 
+_DIGIT_AND_WORD = re.compile(r"\d ?[^\W\d]{2,}")
 _SAMPLED = np.sort(np.random.default_rng(0).random(SAMPLE_ROWS))
 _SCAN_OF_TYPE: dict[str, Scan] = {"number": "numbers", "date": "dates", "category": "levels"}
 _SCANNERS: dict[Scan, Callable[[Cells, Locate], Any]] = {
@@ -151,11 +153,15 @@ def _why_not(stats: ColumnStats, tried: Reading) -> str:
     read, unread = map(tried.counts.count, (tried.accepted, tried.rejected))
     if not unread or 20 * read < read + unread:
         return ""
+    # Digits that come with different words, as in 1Fam and 2Story, are names.
+    examples = tried.counts.examples(tried.accepted)
+    if examples and all(_DIGIT_AND_WORD.fullmatch(cell.text) for cell in examples):
+        return ""
     numeric = tried.format.type == "number"
     return (
         f"{unread:,} of its {counted(read + unread, 'value')} cannot be read as "
         f"{'numbers in one unit' if numeric else 'dates'}, such as {_examples(stats, tried)}."
-        f"{_advice(stats) if numeric else ''}"
+        f"{_advice(stats) if numeric and read >= unread else ''}"
     )
 
 
@@ -164,7 +170,7 @@ def _why_text(stats: ColumnStats) -> str:
     if not cell or 4 * (kinds["number"] + kinds["near"]) < kinds.total() - kinds["blank"]:
         return ""
     cause = f"more than a tenth of its cells are not numbers, such as {stats.cite(cell)}"
-    return f"{cause}.{_advice(stats)}"
+    return f"{cause}.{_advice(stats) if kinds['number'] >= kinds['near'] + kinds['text'] else ''}"
 
 
 def _examples(stats: ColumnStats, reading: Reading) -> str:

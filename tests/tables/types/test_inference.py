@@ -97,7 +97,6 @@ def test_a_tenth_of_the_cells_may_be_unreadable(odd, repeats):
         ["1.2M", "850k"],
         ["$5", "€6"],
         ["1200", "34 Sq. Meter"],
-        ["2 BHK", "4 Bedroom"],
         ["6-Speed A/T", "8-Speed A/T", "Automatic"],
     ],
 )
@@ -105,6 +104,17 @@ def test_past_a_tenth_the_column_is_text_and_says_so(cells, repeats):
     table = table_of(column_file(cells * repeats))
     assert plain(table)["x"] == cells * repeats
     assert [notice.code for notice in table.columns["x"].notices] == ["read_as_text"]
+
+
+@pytest.mark.parametrize("cells", [["2 BHK", "4 Bedroom"], ["1Fam"] * 4 + ["Duplex"]])
+def test_names_that_start_with_a_digit_are_text_without_a_warning(cells, repeats):
+    column = table_of(column_file(cells * repeats)).columns["x"]
+    assert (column.format.type, column.notices) == ("category", [])
+
+
+def test_numeric_is_not_advised_where_it_would_read_few_cells():
+    (notice,) = table_of(column_file(["6-Speed A/T", "8-Speed A/T"])).columns["x"].notices
+    assert "numeric=" not in notice.message
 
 
 def test_types_can_be_forced():
