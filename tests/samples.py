@@ -75,3 +75,11 @@ def monthly_sales(levels, rows=60, seed=0):
         sold = [f"{2024 + month // 12}-{month % 12 + 1:02}-{day:02}" for day in days]
         months.append(pl.DataFrame({"sold": sold, "size": size, "city": city, "price": price}))
     return months
+
+
+def warned(table, **options):
+    return {notice.code: notice.message for notice in train_here(table, **options).summary.warnings}
+
+
+def dropped(table, **options):
+    return {column.name: column.reason for column in train_here(table, **options).summary.dropped}

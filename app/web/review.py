@@ -6,7 +6,7 @@ from pricefit.model.summary import Reason
 from pricefit.training.inspection import ColumnReport, Inspection
 
 # Reasons that naming the column's type overrules.
-GUESSES = (Reason.ONE_CELL, Reason.ROW_ID, Reason.FREE_TEXT)
+GUESSES = (Reason.ONE_CELL, Reason.ROW_ID, Reason.CODE, Reason.LEAK, Reason.FREE_TEXT)
 INSISTING = {"number": "numeric", "category": "categorical"}
 
 

@@ -27,7 +27,8 @@ class NumericFeature(Frozen):
     """A column of quantities. Terms are built from value − `centre`; blanks take the `mean`.
 
     Values outside `usual` are warned of. Unless `blank_is_known`, training saw too few blanks
-    to tell what they mean, and one in a request counts as left out.
+    to tell what they mean, and one in a request counts as left out. `placeholders`, such as
+    year 0, take the mean too, and each has a term of its own.
     """
 
     name: str
@@ -36,6 +37,7 @@ class NumericFeature(Frozen):
     has_blanks: bool
     blank_is_known: bool
     usual: tuple[float, float]
+    placeholders: tuple[float, ...] = ()
 
 
 class Number(NumericFeature):

@@ -31,6 +31,9 @@ class FeatureSet:
         self.code_count = ends[-1]
         self.last_days = as_column([date.highest for date in self.dates])
         self._means = as_column([feature.mean for feature in self.numeric])
+        self.placeholders = [
+            (at, value) for at, each in enumerate(self.numeric) for value in each.placeholders
+        ]
 
     @cached_property
     def coordinates(self) -> tuple[str, str] | None:
@@ -55,11 +58,13 @@ class FeatureSet:
         )
 
     def fill(self, rows: Rows) -> Floats:
-        """The numeric values with the mean for each blank, and no date past the last one seen.
+        """The numeric values with the mean for blanks and placeholders, and no date past the last.
 
         The trend is not extrapolated, because the past says little about the one to come.
         """
         present = np.isfinite(rows.numeric)
+        for at, value in self.placeholders:
+            present[at] &= rows.numeric[at] != value
         if np.count_nonzero(present) == present.size and not self.dates:
             return rows.numeric
         filled = np.where(present, rows.numeric, self._means)

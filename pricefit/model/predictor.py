@@ -149,6 +149,8 @@ class Predictor:
         features, where = (unusual & (values != LEFT_OUT)).nonzero()
         for at, row in zip(features.tolist(), where.tolist(), strict=True):
             feature, value = self._design.numeric[at], values[at, row]
+            if value in feature.placeholders:
+                continue
             if feature.type == "date" and value > feature.highest:
                 message = (
                     f"{feature.name}={spell(feature, value)} is well after the last training "

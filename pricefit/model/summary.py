@@ -27,6 +27,9 @@ class Reason(StrEnum):
     WEIGHT = "the rows' weights"
     ONE_CELL = "filled in one row only"
     ROW_ID = "a row id"
+    CODE = "an id or a phone number, not a quantity"
+    GROUP = "the rows' groups"
+    LEAK = "made from the price"
     FREE_TEXT = "free text"
     REDUNDANT = "redundant: an exact combination of earlier terms"
 

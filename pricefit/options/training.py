@@ -44,7 +44,8 @@ class TrainOptions(FileOptions):
     numeric: list[str] = Field([], description="Columns to read as numbers.")
     where: list[str] = Field([], description=WHERE)
     drop_duplicates: bool = Field(
-        False, description="Keep one of each set of rows that agree in every column used."
+        False,
+        description="Keep one of the rows that agree in their ids and every column used.",
     )
     weight: str | None = Field(
         None, description="A column of row weights. Only their ratios matter; 0 leaves a row out."
@@ -107,6 +108,11 @@ class TrainOptions(FileOptions):
         None, description="Serve negative prices. Default: only if training saw one."
     )
     folds: int = Field(5, ge=0, le=20, description="Folds of cross-validation; 0 for none.")
+    group: str | None = Field(
+        None,
+        description="Rows with one value in this column stay in one fold. Default: an id whose "
+        "rows share a price, if there is one.",
+    )
     time_column: str | None = Field(
         None, description="Validate by predicting later rows from earlier ones, by this column."
     )

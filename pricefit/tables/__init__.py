@@ -5,7 +5,14 @@ into a `Table` of typed `Chunk`s. Imports point down: formats, layout, types, ce
 """
 
 from pricefit.tables.formats.source import Layout
-from pricefit.tables.names import find_name, level_key, name_key, require_name, require_names
+from pricefit.tables.names import (
+    find_name,
+    level_key,
+    name_key,
+    name_words,
+    require_name,
+    require_names,
+)
 from pricefit.tables.raw import RawTable, open_files, open_frame, open_table
 from pricefit.tables.table import Chunk, Table, read_table
 from pricefit.tables.types.column import CategoryFormat, Column, DateFormat, Format, NumberFormat
@@ -30,6 +37,7 @@ __all__ = [
     "find_name",
     "level_key",
     "name_key",
+    "name_words",
     "open_files",
     "open_frame",
     "open_table",

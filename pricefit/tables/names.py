@@ -102,13 +102,13 @@ def unique_names(names: Sequence[str], taken: Iterable[str] = ()) -> list[str]:
 
 
 def names_postcodes(name: str) -> bool:
-    return _POSTCODE.search(_words(name)) is not None
+    return _POSTCODE.search(name_words(name)) is not None
 
 
 def names_dates(name: str) -> bool:
-    return _DATE.search(_words(name)) is not None
+    return _DATE.search(name_words(name)) is not None
 
 
-def _words(name: str) -> str:
+def name_words(name: str) -> str:
     unaccented = unicodedata.normalize("NFKD", name[:200]).encode("ascii", "ignore").decode()
     return " ".join(_WORD.findall(unaccented)).lower()

@@ -23,7 +23,7 @@ def plot_data(fitted: FittedLine, line: LinearModel, cross: Floats, sample: Batc
     rows = sample.rows
     value = None
     of_one_number = len(design.features) == len(design.numbers) == 1
-    if of_one_number and (present := ~np.isnan(rows.numeric[0])).any():
+    if of_one_number and (present := design.fill(rows)[0] == rows.numeric[0]).any():
         on_line = design.encode(rows).times(np.array(line.theta[1:])) + line.theta[0]
         prices, estimates = sample.prices[present], fitted.regression.as_prices(on_line[present])
         value = rows.numeric[0, present].tolist()

@@ -2,19 +2,14 @@
 
 import re
 
-import numpy as np
 import polars as pl
 import pytest
 from pytest import approx
 
-from tests.samples import houses, train_here
+from tests.samples import houses, train_here, warned
 
 HOUSES = houses()
 ROW = pl.int_range(pl.len())
-
-
-def warned(table, **options):
-    return {notice.code: notice.message for notice in train_here(table, **options).summary.warnings}
 
 
 def quoted_condition(message):
@@ -48,44 +43,63 @@ def test_a_mistyped_area_that_bends_the_fit(typos, folds):
     assert cured.theta.weights["size"] == approx(120, rel=0.05)
 
 
-def test_a_mistyped_price_that_dominates_the_error():
-    table = houses(5000).with_columns(price=pl.when(ROW == 40).then(4e6).otherwise("price"))
-    message = warned(table)["dominant_errors"]
-    assert message.startswith("Row 42 makes up")
+def test_many_far_values_do_not_hide_each_other():
+    table = HOUSES.with_columns(size=pl.when(ROW % 8 == 0).then(ROW + 700_000).otherwise("size"))
+    message = warned(table)["influential_rows"]
+    assert message.startswith("Rows 2, 10, 18, 26, 34, 42, 50, 58, 66, 74 and 28 more bend")
     assert warned(table, where=quoted_condition(message)) == {}
 
 
-def test_duplicate_rows():
-    table = pl.concat([HOUSES, HOUSES[4]]).with_row_index("id")
-    assert "1 of 301" in warned(table)["duplicate_rows"]
-    assert "rows 6, 302" in warned(table)["duplicate_rows"]
-    assert train_here(table, drop_duplicates=True).summary.rows == 300
+def test_a_long_tail_is_not_blamed_for_a_typing_error_elsewhere():
+    table = HOUSES.with_columns(
+        size=pl.when(ROW == 7).then(2e6).otherwise("size"),
+        lot=pl.when(ROW == 9).then(4000).otherwise(ROW % 50),
+    )
+    message = warned(table)["influential_rows"]
+    assert message.startswith("Row 9 bends")
+    assert quoted_condition(message) == ["size<2000000"]
 
 
-FEES = np.random.default_rng(1).lognormal(11, 1, 300).round()
+def test_no_condition_is_quoted_that_would_lose_the_blanks():
+    size = pl.when(ROW == 7).then(2e6).when(ROW % 10 > 0).then("size")
+    assert warned(HOUSES.with_columns(size=size))["influential_rows"].endswith("size=2000000.")
 
 
-@pytest.mark.parametrize(
-    ("columns", "named"),
-    [
-        ({"euros": (pl.col("price") * 0.92).round()}, {"euros"}),
-        ({"fees": FEES, "total": pl.col("price") + FEES}, {"fees", "total"}),
-        ({"per_foot": (pl.col("price") / pl.col("size")).round(1)}, {"per_foot", "size"}),
-    ],
-)
-def test_columns_that_give_the_price_away(columns, named):
-    table = HOUSES.with_columns(**columns)
-    message = warned(table)["target_leak"]
-    assert {name for name in table.columns if name in message.split(" give")[0]} == named
-    assert "target_leak" not in warned(table, exclude=[re.search(r"exclude=(.*)\.$", message)[1]])
+DEAR = houses(5000).with_columns(price=pl.when(ROW == 40).then(4e6).otherwise("price"))
 
 
-@pytest.mark.parametrize(
-    ("file", "target", "culprit"),
-    [
-        ("wroclaw_semicolon_decimal_comma", "price_PLN", "price_EUR"),
-        ("brazil_houses_to_rent", "rent amount", "total"),
-    ],
-)
-def test_leaks_in_real_files(data, file, target, culprit):
-    assert culprit in warned(data / f"messy/{file}.csv", target=target)["target_leak"]
+def test_a_price_that_dominates_the_error_is_named_and_kept():
+    message = warned(DEAR)["dominant_errors"]
+    assert message.startswith("Row 42 makes up")
+    assert re.findall(r"\w+=\w+", message) == ["loss=huber", "auto=true"]
+
+
+@pytest.mark.parametrize("options", [{"auto": True}, {"loss": "huber"}], ids=str)
+def test_nothing_is_advised_that_was_tried(options):
+    assert "=" not in warned(DEAR.head(1000), **options)["dominant_errors"]
+
+
+def test_overfitting_is_not_called_a_typing_error():
+    # Only the largest house says where the polynomial goes beyond the others.
+    table = houses(60).with_columns(size=pl.when(ROW == 0).then(6000).otherwise("size"))
+    table = table.with_columns(price=pl.when(ROW == 0).then(880_000).otherwise("price"))
+    found = warned(table, degree=5)
+    assert "overfits" in found["dominant_errors"]
+    assert "influential_rows" not in found
+
+
+def test_dropping_duplicates_is_advised_only_where_ids_agree():
+    assert warned(pl.concat([HOUSES, HOUSES[4]])) == {}
+    message = warned(pl.concat([HOUSES, HOUSES[:30]]))["duplicate_rows"]
+    assert message.startswith("30 of 330")
+    assert "=" not in message
+    with_ids = HOUSES.with_row_index("id")
+    message = warned(pl.concat([with_ids, with_ids[4]]))["duplicate_rows"]
+    assert re.search("1 of 301.*rows 6, 302.*drop_duplicates=true", message)
+
+
+@pytest.mark.parametrize("auto", [False, True])
+def test_ames_has_few_warnings(data, auto):
+    found = train_here(data / "prices/ames_kaggle_train.csv", auto=auto).summary.warnings
+    assert len(found) <= 3
+    assert not re.search("numeric=|where=|typing", " ".join(each.message for each in found))

@@ -33,6 +33,7 @@ def stream(monkeypatch):
         {"time_column": "sold", "penalty": "ridge", "log_target": True},
         {"loss": "huber", "exclude": ["size"]},
         {"auto": True},
+        {"group": "rooms", "drop_duplicates": True},
     ],
     ids=str,
 )

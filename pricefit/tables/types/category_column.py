@@ -88,7 +88,7 @@ def read_categories(stats: ColumnStats, notices: list[Notice]) -> tuple[Column, 
         "for a category. Leave the column out.",
     )
     column = Column(stats.name, CategoryFormat(), labels, found.empty, 0, notices, problem, True)
-    return column, partial(_convert_free_text, codes)
+    return column, partial(_convert_free_text, codes, stats.learned is None)
 
 
 def _convert(codes: dict[str, int], cells: Cells) -> Converted:
@@ -96,5 +96,10 @@ def _convert(codes: dict[str, int], cells: Cells) -> Converted:
     return np.array([codes.get(text, -1) for text in texts], np.int32)[picks], {}
 
 
-def _convert_free_text(codes: dict[str, int], cells: Cells) -> Converted:
-    return cells.text().replace_strict(codes, default=-1, return_dtype=pl.Int32).to_numpy(), {}
+def _convert_free_text(codes: dict[str, int], hashed: bool, cells: Cells) -> Converted:
+    text = cells.text()
+    known = text.replace_strict(codes, default=-1, return_dtype=pl.Int32).to_numpy()
+    if not hashed:
+        return known, {}
+    hashes = (text.hash(0).to_numpy() >> 34).astype(np.int32)
+    return np.where((known >= 0) | cells.empty(), known, -2 - hashes), {}

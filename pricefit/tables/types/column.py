@@ -47,7 +47,10 @@ class Column:
     problem: InvalidInputError | None = None
     """To be raised if the column is used: an ambiguity, or that it has too many labels."""
     too_many_labels: bool = False
-    """Free text: `labels` has only its first few values, and the others are read as blanks."""
+    """Free text: `labels` has only its first few values, and the others are read as blanks.
+
+    In training their codes are hashes below -1, so that ids can still be told apart.
+    """
 
 
 Converted = tuple[NDArray[Any], dict[int, str]]

@@ -56,7 +56,10 @@ class Grower:
         columns = zip(self._schema.categories, self._rows.codes, strict=True)
         self._tallies = [tally(column, codes) for column, codes in columns]
         values = zip(plain.numeric, self._schema.recoder(plain)(self._rows).numeric, strict=True)
-        self._ordered = {feature.name: sorted_values(each) for feature, each in values}
+        self._ordered = {
+            feature.name: sorted_values(each[~np.isin(each, feature.placeholders)])
+            for feature, each in values
+        }
         scores = (
             Score.learn(each.name, self._ordered[each.name], may_warp=each.type == "number")
             for each in plain.numeric

@@ -13,7 +13,12 @@ from pricefit.training.data.hashing import Hashes
 
 @dataclass(frozen=True, slots=True)
 class Batch:
-    """Some rows, in order of `groups`: the sets that validation holds out whole."""
+    """Some rows, in order of `groups`: the sets that validation holds out whole.
+
+    `hashes` are equal for rows that must not vouch for each other: those with one value of the
+    `group` column, or else with the same content. `id_hashes` are equal for duplicates only, where
+    there are ids to tell them by.
+    """
 
     rows: Rows
     prices: Floats
@@ -21,6 +26,7 @@ class Batch:
     hashes: Hashes
     groups: Ints
     weights: Floats | None
+    id_hashes: Hashes | None = None
 
     def __len__(self) -> int:
         return len(self.prices)
@@ -29,7 +35,12 @@ class Batch:
         at = np.flatnonzero(rows) if rows.dtype == bool else rows
         taken = Rows(self.rows.numeric.take(at, axis=1), self.rows.codes.take(at, axis=1))
         columns = self.prices[at], self.row_numbers[at], self.hashes[at], self.groups[at]
-        return Batch(taken, *columns, self.weights_at(at))
+        id_hashes = None if self.id_hashes is None else self.id_hashes[at]
+        return Batch(taken, *columns, self.weights_at(at), id_hashes)
+
+    @property
+    def duplicate_hashes(self) -> Hashes:
+        return self.hashes if self.id_hashes is None else self.id_hashes
 
     def weights_at(self, rows: slice | Ints | Mask) -> Floats | None:
         return None if self.weights is None else self.weights[rows]
@@ -53,6 +64,7 @@ def join(batches: Sequence[Batch]) -> Batch:
     if len(batches) == 1:
         return batches[0]
     weights = [batch.weights for batch in batches if batch.weights is not None]
+    id_hashes = [batch.id_hashes for batch in batches if batch.id_hashes is not None]
     return Batch(
         Rows(
             np.hstack([batch.rows.numeric for batch in batches]),
@@ -63,4 +75,5 @@ def join(batches: Sequence[Batch]) -> Batch:
         np.concatenate([batch.hashes for batch in batches]),
         np.concatenate([batch.groups for batch in batches]),
         np.concatenate(weights) if weights else None,
+        np.concatenate(id_hashes) if id_hashes else None,
     )

@@ -20,7 +20,7 @@ from pricefit.model.summary import Dropped
 from pricefit.parallel import in_parallel, spread
 from pricefit.tables import Column
 from pricefit.training.data.batch import Batch, join
-from pricefit.training.data.hashing import Hashes, scramble
+from pricefit.training.data.hashing import Hashes, finish
 
 LARGEST_HASH = 2**64 - 1
 # When the rows are not in memory, duplicates are counted among about this many.
@@ -79,6 +79,7 @@ class RowCounts:
     highest: float = -np.inf
     not_positive: int = 0
     hashes: tuple[Hashes, ...] = ()
+    duplicate_hashes: tuple[Hashes, ...] = ()
 
     def __add__(self, other: RowCounts) -> RowCounts:
         return RowCounts(
@@ -87,11 +88,8 @@ class RowCounts:
             max(self.highest, other.highest),
             self.not_positive + other.not_positive,
             self.hashes + other.hashes,
+            self.duplicate_hashes + other.duplicate_hashes,
         )
-
-    @cached_property
-    def sorted_hashes(self) -> Hashes:
-        return np.sort(np.concatenate(self.hashes))
 
 
 @dataclass
@@ -124,10 +122,10 @@ class Dataset:
         limit = _hash_limit(HASHED_ROWS, self.schema.table_rows) if self.readers else None
 
         def count(batch: Batch) -> RowCounts:
-            prices, hashes = batch.prices, batch.hashes
-            counted = hashes if limit is None else hashes[hashes <= limit]
+            prices, hashes = batch.prices, (batch.hashes, batch.duplicate_hashes)
+            counted = [(each if limit is None else each[each <= limit],) for each in hashes]
             lowest, highest = float(prices.min()), float(prices.max())
-            return RowCounts(len(prices), lowest, highest, int(np.sum(prices <= 0)), (counted,))
+            return RowCounts(len(prices), lowest, highest, int(np.sum(prices <= 0)), *counted)
 
         return reduce(add, self.summaries(count), RowCounts())
 
@@ -146,13 +144,12 @@ class Dataset:
 
     def sampler(self, rows: int) -> Callable[[Batch], Mask]:
         """Picks about this many rows at random; all, if there are no more."""
-        limit, hashes = _hash_limit(rows, len(self)), self.counts.sorted_hashes
-        picked = hashes[: hashes.searchsorted(limit, "right")]
+        limit = _hash_limit(rows, len(self))
         # Picking by content makes the order of the rows irrelevant. Where a few rows repeat
         # many times, though, it would pick too few different ones.
-        if rows >= len(self) or np.count_nonzero(np.diff(picked)) > rows / 10:
+        if rows >= len(self) or self._distinct_hashes(limit) > rows / 10:
             return lambda batch: batch.hashes <= limit
-        return lambda batch: scramble(scramble(batch.row_numbers.astype(np.uint64))) <= limit
+        return lambda batch: finish(batch.row_numbers.astype(np.uint64)) <= limit
 
     def sample(self, rows: int) -> Batch:
         picks = self.sampler(rows)
@@ -160,11 +157,15 @@ class Dataset:
 
     def without_duplicates(self) -> Dataset:
         """This takes memory for two numbers a row."""
-        pairs = self.total(lambda batch: [(batch.hashes, batch.row_numbers)])
+        pairs = self.total(lambda batch: [(batch.duplicate_hashes, batch.row_numbers)])
         hashes, numbers = map(np.concatenate, zip(*pairs, strict=True))
         first = np.zeros(numbers.max() + 1, bool)
         first[numbers[np.unique(hashes, return_index=True)[1]]] = True
         return self.filter(lambda batch: first[batch.row_numbers])
+
+    def _distinct_hashes(self, limit: np.uint64) -> int:
+        picked = np.concatenate([hashes[hashes <= limit] for hashes in self.counts.hashes])
+        return int(np.count_nonzero(np.diff(np.sort(picked))))
 
     def _changed(self, change: Callable[[Batch], Batch]) -> Dataset:
         def reader(read: Callable[[], Iterable[Batch]]) -> Callable[[], Iterable[Batch]]:

@@ -42,6 +42,11 @@ def hash_numeric(columns: Sequence[Floats], multipliers: Hashes) -> Hashes:
     return total
 
 
+def finish(sums: Hashes) -> Hashes:
+    """Mix sums of hashes well enough that any of their bits can choose a fold."""
+    return scramble(scramble(sums))
+
+
 def scramble(bits: Hashes, multiplier: np.uint64 = GOLDEN) -> Hashes:
     """Multiplying carries low bits up and shifting brings high ones down; nothing is lost."""
     mixed = bits >> np.uint64(32)

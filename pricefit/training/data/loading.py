@@ -18,6 +18,8 @@ from pricefit.tables import Chunk, Table
 from pricefit.training.data import hashing
 from pricefit.training.data.batch import Batch
 from pricefit.training.data.dataset import Dataset, Schema
+from pricefit.training.data.grouping import Grouping
+from pricefit.training.data.head import as_floats
 from pricefit.training.data.selection import Selection
 
 # A batch should fit the processor's cache, yet be long enough to be worth its summary.
@@ -62,7 +64,9 @@ def load_dataset(selection: Selection, options: TrainOptions) -> Dataset:
 
     folds, time = options.folds or USUAL_FOLDS, selection.time_column
     periods = (time, _period_starts(table, time, usable, folds + 1)) if time else None
-    build = _builder(schema, selection.weight, options.seed, folds, periods)
+    group = selection.group
+    grouping = Grouping.of(table, group, time, usable, options.seed, folds) if group else None
+    build = _builder(schema, selection, options.seed, folds, periods, grouping)
     batch_rows = min(max(BATCH_CELLS // (len(columns) + 1), FEWEST_BATCH_ROWS), MOST_BATCH_ROWS)
 
     def row_ranges(chunk: Chunk) -> Iterator[RowRange]:
@@ -101,16 +105,18 @@ def _check_weights(name: str, weights: Floats, row_numbers: Ints) -> None:
 
 def _builder(
     schema: Schema,
-    weight: str | None,
+    selection: Selection,
     seed: int,
     folds: int,
     periods: tuple[str, Floats] | None,
+    grouping: Grouping | None,
 ) -> Callable[[RowRange], Batch]:
     """`periods` are a time column and when each period starts; without, hashes make the folds."""
-    categories = schema.categories
+    categories, weight, ids = schema.categories, selection.weight, selection.ids
     quantities = [column.name for column in (*schema.numeric, schema.target)]
     labelled = [column.name for column in categories]
     multipliers = hashing.column_multipliers(quantities, seed)
+    id_multipliers = hashing.column_multipliers(ids, seed)
     levels = [hashing.hash_levels(each.name, each.labels, seed) for each in categories]
 
     def build(row_range: RowRange) -> Batch:
@@ -121,17 +127,29 @@ def _builder(
         hashes = hashing.hash_numeric(values, multipliers)
         for of_label, picks in zip(levels, codes, strict=True):
             hashes += of_label[picks]
-        hashes = hashing.scramble(hashing.scramble(hashes))
+        hashes, id_hashes = hashing.finish(hashes), None
+        if ids:
+            cells = [as_floats(chunk.values[name][at]) for name in ids]
+            id_hashes = hashes + hashing.hash_numeric(cells, id_multipliers)
+        if grouping:
+            grouped, which = grouping.find(as_floats(chunk.values[grouping.column][at]))
+            hashes[grouped] = grouping.hashes[which]
         if periods:
-            times = np.nan_to_num(chunk.values[periods[0]][at], nan=-np.inf)
+            times = chunk.values[periods[0]][at].copy()
+            if grouping:
+                times[grouped] = grouping.times[which]
+            times[np.isnan(times)] = -np.inf
             groups = periods[1].searchsorted(times, "right").astype(np.uint8)
         else:
             groups = (hashes.astype(np.uint32) % np.uint32(folds)).astype(np.uint8)
+            if grouping:
+                groups[grouped] = grouping.folds[which]
         order = np.argsort(groups, kind="stable")
         ordered = _stack(values, order, np.float64)
         rows = Rows(ordered[:-1], _stack(codes, order, np.int32))
         weights = chunk.values[weight][at][order] if weight else None
-        return Batch(rows, ordered[-1], numbers[order], hashes[order], groups[order], weights)
+        columns = ordered[-1], numbers[order], hashes[order], groups[order]
+        return Batch(rows, *columns, weights, None if id_hashes is None else id_hashes[order])
 
     return build
 

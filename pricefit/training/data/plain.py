@@ -16,6 +16,7 @@ from pricefit.tables import Column, NumberFormat, level_key
 from pricefit.training.config import FitConfig
 from pricefit.training.data.batch import Batch
 from pricefit.training.data.dataset import Dataset
+from pricefit.training.data.placeholders import set_aside
 from pricefit.training.data.statistics import ColumnStatistics, column_statistics
 
 # Squares of terms and prices, summed over the rows, must stay within floating point.
@@ -31,9 +32,17 @@ def plain_design(dataset: Dataset, config: FitConfig) -> tuple[Design, list[Drop
     _check_prices(dataset, config)
     schema, fewest = dataset.schema, min_level_rows(dataset, config)
     statistics, sample = column_statistics(dataset)
+    blanks = len(dataset) - statistics.filled
+    # A plain line is least squares on the values as they are.
+    placeholders, statistics, real = (
+        set_aside(dataset, statistics, sample) if config.search else ({}, statistics, sample)
+    )
     found: dict[str, Feature | str] = {}
     for at, column in enumerate(schema.numeric):
-        found[column.name] = _numeric(dataset, statistics, at, sample, config)
+        feature = _numeric(dataset, statistics, at, int(blanks[at]), real, config)
+        if at in placeholders and not isinstance(feature, str):
+            feature = feature.model_copy(update={"placeholders": placeholders[at]})
+        found[column.name] = feature
     for column, counts in zip(schema.categories, statistics.label_rows, strict=True):
         found[column.name] = schema.free_text.get(column.name) or _category(column, counts, fewest)
     first = next((each for each in found.values() if isinstance(each, Category)), None)
@@ -48,10 +57,15 @@ def plain_design(dataset: Dataset, config: FitConfig) -> tuple[Design, list[Drop
 
 
 def _numeric(
-    dataset: Dataset, statistics: ColumnStatistics, at: int, sample: Batch, config: FitConfig
+    dataset: Dataset,
+    statistics: ColumnStatistics,
+    at: int,
+    blanks: int,
+    sample: Batch,
+    config: FitConfig,
 ) -> Number | Date | str:
     """The feature, or why there is none."""
-    column, blanks = dataset.schema.numeric[at], len(dataset) - int(statistics.filled[at])
+    column = dataset.schema.numeric[at]
     lowest, highest = float(statistics.lowest[at]), float(statistics.highest[at])
     if blanks == len(dataset):
         return "empty"

@@ -1,35 +1,18 @@
 """Which column is the target, which could be features, and why the rest are not."""
 
-import re
-from collections.abc import Sequence
 from dataclasses import dataclass
-
-import numpy as np
+from functools import partial
 
 from pricefit.errors import InvalidInputError, Notice, listing
 from pricefit.model.summary import Dropped, Reason
 from pricefit.options.training import TrainOptions
 from pricefit.parallel import spread
-from pricefit.tables import (
-    Column,
-    Condition,
-    RawTable,
-    Table,
-    find_name,
-    name_key,
-    parse_conditions,
-    read_table,
-    require_name,
-    require_names,
-)
+from pricefit.tables import Column, Condition, RawTable, Table, read_table
+from pricefit.training.data import identifiers
+from pricefit.training.data.head import Head
+from pricefit.training.data.leaks import find_leaks, leak_notices
+from pricefit.training.data.roles import Roles
 
-ID_NAME = re.compile(
-    r"(?i:^(?:#|no\.?|nr\.?|s\.? ?no\.?|case|obs|row(?:.?(?:names?|num(?:ber)?))?|serial|index|idx"
-    r"|order|pid|id[ _.-].*)$|(?:^|[ _.-])(?:id|uuid)$)|[a-z](?:Id|ID)$"
-)
-# A sale can be listed twice, so not quite every id need be distinct.
-DISTINCT_IDS = 0.8
-ID_SAMPLE = 100_000
 FEW_LEVELS = 20
 
 
@@ -37,7 +20,8 @@ FEW_LEVELS = 20
 class Selection:
     """A table read for training. Names are as the file spells them.
 
-    `free_text` gives the reason why a plain line cannot use each of some candidates.
+    `free_text` gives the reason why a plain line cannot use each of some candidates. Rows that
+    differ in one of `ids` are not duplicates.
     """
 
     table: Table
@@ -48,11 +32,9 @@ class Selection:
     conditions: list[Condition]
     time_column: str | None
     weight: str | None
-
-    @property
-    def notices(self) -> list[Notice]:
-        columns = self.table.columns.values()
-        return self.table.notices + [notice for column in columns for notice in column.notices]
+    group: str | None
+    ids: list[str]
+    notices: list[Notice]
 
     def require_target(self) -> str:
         """The target, once it is known to hold prices."""
@@ -74,128 +56,119 @@ class Selection:
 
 
 def select(raw: RawTable, options: TrainOptions) -> Selection:
-    names = raw.names
-    features, exclude, categorical, numeric = (
-        require_names(getattr(options, option), names, option)
-        for option in ("features", "exclude", "categorical", "numeric")
-    )
-    target = _named_target(names, options.target, exclude)
-    time_column = options.time_column and require_name(options.time_column, names, "time_column")
-    weight = options.weight and require_name(options.weight, names, "weight")
-    conditions = parse_conditions(options.where, names)
-    _refuse_overlap(features, exclude, "both features and exclude")
-    _refuse_overlap(
-        [weight], [*features, *categorical, target or ""], "weight, and a feature or the target"
-    )
-    _refuse_overlap(categorical, numeric, "both categorical and numeric")
-    _refuse_overlap([target], [*features, *categorical], "features or categorical, and the target")
+    roles = Roles.of(raw.names, options)
+    # Ids tell sales apart and join their rows, so they are read even if they are not wanted.
+    ids = [name for name in raw.names if identifiers.names_ids(name)]
+    needed = {*roles.steering, *roles.priced, *ids, roles.group}
+    names = [name for name in raw.names if name not in roles.unwanted or name in needed]
+    read = partial(read_table, raw, names=names, mapper=spread, numeric=roles.numeric)
+    head = Head(read(categorical=roles.categorical))
+    priced = _numbers(head.table, roles.priced)
+    target = priced[0] if len(priced) == 1 else roles.target
 
-    unwanted = dict.fromkeys(set(names) - set(features) if features else (), Reason.NOT_CHOSEN)
-    unwanted |= dict.fromkeys(exclude, Reason.EXCLUDED)
-    unwanted |= {weight: Reason.WEIGHT} if weight else {}
-    steering = {condition.column for condition in conditions} | {time_column, target, weight} - {
-        None
+    row_numbers = [x for x in names if x in raw.unnamed or identifiers.names_row_numbers(x)]
+    quantities = {target, roles.time_column, *roles.numeric}
+    ids = [name for name in ids if name not in quantities]
+    id_like = [name for name in (*ids, *row_numbers) if name not in quantities]
+    group, notices = _group(head, roles, target, id_like)
+    unwanted = dict(roles.unwanted)
+    if group and group not in roles.insisted:
+        unwanted.setdefault(group, Reason.GROUP)
+    if codes := [x for x in ids if x not in unwanted and identifiers.has_few_codes(head, x)]:
+        head = Head(read(categorical=[*roles.categorical, *codes]))
+
+    table = head.table
+    reasons = {
+        name: unwanted.get(name) or _unusable(head, name, roles.insisted, id_like)
+        for name in raw.names
+        if name != target
     }
-    priced = [] if target else [name for name in names if "price" in name_key(name)]
-    table = read_table(
-        raw,
-        names=[name for name in names if name not in unwanted or name in {*steering, *priced}],
-        categorical=categorical,
-        mapper=spread,
-        numeric=[*numeric, *filter(None, [target, weight])],
-    )
-    priced = [name for name in priced if name not in {*features, *exclude}]
-    numbers = [name for name in priced if table.columns[name].format.type == "number"]
-    target = numbers[0] if len(numbers) == 1 else target
+    free_text = {
+        name: reason
+        for name, reason in reasons.items()
+        if options.auto and reason.startswith(Reason.FREE_TEXT) and _is_name(table.columns[name])
+    }
+    reasons |= dict.fromkeys(free_text, "")
+    if target:
+        leaks, warnings = _leaks(head, [x for x in reasons if not reasons[x]], target, roles)
+        reasons, notices = reasons | leaks, notices + warnings
+    candidates = [name for name, reason in reasons.items() if not reason]
 
-    insisted = {*features, *categorical, *numeric}
-    candidates, free_text, dropped = [], {}, []
-    for name in names:
-        if name == target:
-            continue
-        reason = unwanted.get(name) or _unusable(table, raw, name, insisted=name in insisted)
-        if (
-            reason
-            and reason.startswith(Reason.FREE_TEXT)
-            and not table.columns[name].too_many_labels
-            and options.auto
-            and _is_name(table.columns[name])
-        ):
-            candidates.append(name)
-            free_text[name] = reason
-        elif reason:
-            dropped.append(Dropped(name=name, reason=reason))
-        else:
-            candidates.append(name)
-    used = {target, *candidates, *steering}
+    used = {target, *candidates, *roles.steering}
     for column in table.columns.values():
         if column.problem and column.name in used:
             raise column.problem
+    # How the cells of a mere id were read is of no interest.
+    heard = [each for each in table.columns.values() if each.name in used or each.name not in ids]
     return Selection(
-        table,
-        target,
-        candidates,
-        free_text,
-        dropped,
-        conditions,
-        time_column or None,
-        weight or None,
+        table=table,
+        target=target,
+        candidates=candidates,
+        free_text=free_text,
+        dropped=[Dropped(name=name, reason=reason) for name, reason in reasons.items() if reason],
+        conditions=roles.conditions,
+        time_column=roles.time_column,
+        weight=roles.weight,
+        group=group,
+        ids=[name for name in names if name == group or (name in ids and reasons[name])],
+        notices=table.notices + [each for column in heard for each in column.notices] + notices,
     )
 
 
-def _named_target(names: Sequence[str], given: str | None, exclude: list[str]) -> str | None:
-    """The target, if names alone settle it."""
-    if given is not None:
-        return require_name(given, names, "target")
-    priced = [name for name in names if "price" in name_key(name)]
-    if len(priced) == 1:
-        return priced[0]
-    return find_name("price", [name for name in priced if name not in exclude])
+def _numbers(table: Table, names: list[str]) -> list[str]:
+    return [name for name in names if table.columns[name].format.type == "number"]
 
 
-def _refuse_overlap(first: Sequence[str | None], second: Sequence[str], where: str) -> None:
-    if both := [name for name in second if name in set(first)]:
-        raise InvalidInputError("conflicting_options", f"'{both[0]}' is in {where}. Choose one.")
+def _group(
+    head: Head, roles: Roles, target: str | None, id_like: list[str]
+) -> tuple[str | None, list[Notice]]:
+    """The one that was asked for, or else the one that is found, and a notice of that."""
+    if roles.group or not target:
+        return roles.group, []
+    others = [name for name in head.table.columns if name not in id_like]
+    suspects = [name for name in id_like if name not in roles.insisted]
+    if not (group := identifiers.find_sale_id(head, suspects, target, others)):
+        return None, []
+    message = (
+        f"Rows with the same '{group}' have the same '{target}', so they are taken for one sale: "
+        f"validation keeps them in one fold, as group={group} does."
+    )
+    return group, [Notice("grouped_rows", message)]
 
 
-def _unusable(table: Table, raw: RawTable, name: str, *, insisted: bool) -> str | None:
-    column = table.columns[name]
+def _leaks(
+    head: Head, candidates: list[str], target: str, roles: Roles
+) -> tuple[dict[str, str], list[Notice]]:
+    """Why some columns that are made from the price are left out, and a warning of the others."""
+    if len(candidates) < 2:
+        return {}, []
+    leaks = find_leaks(head, _numbers(head.table, candidates), target)
+    named = [leak for leak in leaks if leak.named and leak.column not in roles.insisted]
+    reasons = {leak.column: leak.reason for leak in named[: len(candidates) - 1]}
+    return reasons, list(leak_notices([x for x in leaks if x.column not in reasons], target))
+
+
+def _unusable(head: Head, name: str, insisted: set[str], id_like: list[str]) -> str:
+    """Why a column cannot be a feature; empty if it can."""
+    table, column = head.table, head.table.columns[name]
     filled = table.filled(column)
     if not filled:
         return "no readable value" if column.unreadable else "empty"
     if column.too_many_labels:
         return f"{Reason.FREE_TEXT}: too many different values to keep"
-    if insisted:
-        return None
+    if name in insisted:
+        return ""
     if filled == 1 < table.rows:  # its term would fit that row's price and say nothing of others
         return Reason.ONE_CELL
-    id_like = name in raw.unnamed or ID_NAME.search(name)
-    if id_like and _is_distinct(table, column, filled):
-        return Reason.ROW_ID
+    if name in id_like and (reason := identifiers.id_reason(head, name)):
+        return reason
     levels = len(column.labels)
     if levels == table.rows > 1 or levels > max(FEW_LEVELS, filled / 2):
         return f"{Reason.FREE_TEXT}: {levels:,} different values in {filled:,} cells"
-    return None
+    return ""
 
 
 def _is_name(column: Column) -> bool:
     """Whether the labels start alike, as the names of cars do and addresses do not."""
-    return (
-        len({label.casefold().partition(" ")[0] for label in column.labels})
-        < len(column.labels) / 3
-    )
-
-
-def _is_distinct(table: Table, column: Column, filled: int) -> bool:
-    """Whether nearly all of a column's labels or whole numbers differ. The first rows tell."""
-    if column.format.type != "number":
-        return len(column.labels) >= DISTINCT_IDS * filled
-    values = np.empty(0)
-    for chunk in table.chunks():
-        more = chunk.values[column.name]
-        values = np.append(values, more[~np.isnan(more)])
-        if len(values) >= ID_SAMPLE:
-            break
-    values = np.sort(values[:ID_SAMPLE])
-    distinct = 1 + np.count_nonzero(np.diff(values))
-    return bool((values == np.round(values)).all() and distinct >= DISTINCT_IDS * len(values))
+    first_words = {label.casefold().partition(" ")[0] for label in column.labels}
+    return not column.too_many_labels and len(first_words) < len(column.labels) / 3

@@ -52,7 +52,7 @@ def collinearity(design: Design, moments: Moments) -> Iterator[Notice]:
             "collinear_features",
             f"Nearly collinear: {listing(names)} (variance inflation up to "
             f"{inflation.max():,.0f}). Predictions are sound, but these weights should not be read "
-            "one by one. Leave one out with exclude=, or use penalty=ridge.",
+            "one by one.",
         )
 
 
