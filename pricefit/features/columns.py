@@ -3,14 +3,21 @@
 from datetime import date, timedelta
 from functools import cached_property
 from math import ceil
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from pricefit.core.arrays import Floats
 from pricefit.features.rows import NO_LEVEL
-from pricefit.tables import EPOCH, CategoryFormat, DateFormat, NumberFormat, level_key
+from pricefit.tables import (
+    EPOCH,
+    CategoryFormat,
+    DateFormat,
+    NumberFormat,
+    level_key,
+    yes_no_aliases,
+)
 
 LEADING_WORDS = 3
 OTHER_WORDS = 8
@@ -43,8 +50,16 @@ class NumericFeature(Frozen):
 class Number(NumericFeature):
     type: Literal["number"] = "number"
     format: NumberFormat
+    word_terms: tuple[int, ...] = Field((), exclude_if=lambda codes: not codes)
+    """Which of the format's `words`, from 1, the training rows had."""
     lowest: float
     highest: float
+
+    @model_validator(mode="after")
+    def _has_its_words(self) -> Self:
+        if not all(0 < code <= len(self.format.words) for code in self.word_terms):
+            raise ValueError("word_terms must point at the format's words")
+        return self
 
 
 class Date(NumericFeature):
@@ -99,7 +114,8 @@ class Category(Frozen):
     @cached_property
     def _levels(self) -> dict[str, int]:
         pooled = dict.fromkeys(map(level_key, self.pooled), len(self.levels))
-        return pooled | {level_key(level): code for code, level in enumerate(self.levels)}
+        codes = pooled | {level_key(level): code for code, level in enumerate(self.levels)}
+        return {word: codes[key] for word, key in yes_no_aliases(codes).items()} | codes
 
     @cached_property
     def _phrases(self) -> dict[str, int]:

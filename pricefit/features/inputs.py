@@ -12,7 +12,16 @@ from pricefit.errors import InvalidInputError, Notice, clip
 from pricefit.features.columns import Category
 from pricefit.features.feature_set import FeatureSet
 from pricefit.features.rows import LEFT_OUT, NO_LEVEL, Rows
-from pricefit.tables import Chunk, Table, level_key, name_key, read_value, read_values, require_name
+from pricefit.tables import (
+    Chunk,
+    Table,
+    level_key,
+    name_key,
+    read_value,
+    read_values,
+    require_name,
+    was_read_as_blank,
+)
 
 Value = str | int | float | bool | None
 
@@ -75,6 +84,8 @@ class InputParser:
         count = len(self._design.numeric)
         columns = self.match(table.columns)
         inputs = Inputs(self._design.unknown_rows(len(chunk.row_numbers)))
+        if chunk.notices:
+            inputs.notices[0] = list(chunk.notices)
         for name, at in columns.items():
             if at < count:
                 inputs.rows.numeric[at] = chunk.values[name]
@@ -83,6 +94,9 @@ class InputParser:
                 everywhere = np.arange(len(inputs.rows))
                 self._set_levels(inputs, at - count, labels, chunk.values[name], everywhere)
             for row, text in chunk.unreadable.get(name, {}).items():
+                if row not in chunk.ragged and (notice := self._as_blank(at, text)):
+                    inputs.notices.setdefault(row, []).append(notice)
+                    continue
                 reason = f"it cannot be read as this model's {self._design.features[at].type}"
                 inputs.unreadable.setdefault(row, _unreadable(name, text, reason))
         return inputs
@@ -115,13 +129,24 @@ class InputParser:
                 try:
                     numeric[at] = read_value(text, self._formats[at])
                 except ValueError as reason:
-                    raise _unreadable(name, text, str(reason)) from None
+                    if not (notice := self._as_blank(at, text)):
+                        raise _unreadable(name, text, str(reason)) from None
+                    numeric[at] = np.nan
+                    unseen.append(notice)
             else:
                 category = design.categories[at - count]
                 found = codes[design.code_slices[at - count]] = category.codes(text)
                 if found[0] == NO_LEVEL:
                     unseen.append(_unseen(category, text))
         return unseen
+
+    def _as_blank(self, at: int, value: Value) -> Notice | None:
+        """An unreadable value is a blank, and no error, if its like was one in training."""
+        feature = self._design.numeric[at]
+        if not was_read_as_blank(value, feature.format):
+            return None
+        message = f"{feature.name}={clip(value)} counts as a blank, as its like did in training."
+        return Notice("read_as_blank", message)
 
     def _position(self, name: str) -> int | None:
         if (key := name_key(name)) not in self._by_key:
@@ -133,6 +158,9 @@ class InputParser:
         if at < len(numeric):
             inputs.rows.numeric[at, where], reasons = read_values(values, numeric[at].format)
             for row, reason in reasons.items():
+                if notice := self._as_blank(at, values[row]):
+                    inputs.notices.setdefault(int(where[row]), []).append(notice)
+                    continue
                 error = _unreadable(numeric[at].name, values[row], reason)
                 inputs.unreadable.setdefault(int(where[row]), error)
             return

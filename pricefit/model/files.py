@@ -21,7 +21,10 @@ if TYPE_CHECKING:
 def read_for(
     model: Model, raw: RawTable, more: dict[str, Format] | None = None, others: Iterable[str] = ()
 ) -> Table:
-    """The model's columns in the formats that it learned, any `more`, and `others` as they come."""
+    """The model's columns in the formats that it learned, any `more`, and `others` as they come.
+
+    Totals are left out only where `more` names known prices: rows to be priced are all kept.
+    """
     features = model.line.design.features
     learned = {name: features[at].format for name, at in model.parser.match(raw.names).items()}
     if not learned:
@@ -31,7 +34,7 @@ def read_for(
             f"and the file has {listing(raw.names)}.",
         )
     learned |= more or {}
-    table = read_table(raw, names={*learned, *others}, learned=learned)
+    table = read_table(raw, names={*learned, *others}, learned=learned, every_row=not more)
     for column in table.columns.values():
         if column.problem:
             raise column.problem

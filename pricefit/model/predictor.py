@@ -16,6 +16,7 @@ from pricefit.features.inputs import Inputs
 from pricefit.features.rows import LEFT_OUT, NO_LEVEL, Rows
 from pricefit.model.conditional import ConditionalModel
 from pricefit.model.linear import LinearModel
+from pricefit.tables import word_codes
 
 LARGEST = np.finfo(float).max
 NOTHING_KNOWN = "no_known_feature"
@@ -58,6 +59,7 @@ class Predictor:
         self._conditionals = LRUCache[bytes, ConditionalModel](self.room, lambda x: x.footprint)
         self._lock = Lock()
         self._blank_is_known = as_column([feature.blank_is_known for feature in design.numeric]) > 0
+        self._has_words = any(number.word_terms for number in design.numbers)
         self._usual_low = as_column([feature.usual[0] for feature in design.numeric])
         self._usual_high = as_column([feature.usual[1] for feature in design.numeric])
         self._most_patterns = int(np.clip(PATTERN_WORK / len(line.theta) ** 3, 64, 20_000))
@@ -119,6 +121,8 @@ class Predictor:
         assumed = known[:0]
         if np.count_nonzero(known) < known.size:
             known[: len(numeric)] |= np.isnan(numeric) & self._blank_is_known
+            if self._has_words:
+                known[: len(numeric)] |= word_codes(numeric) > 0
             for row in np.flatnonzero(~known.any(axis=0)).tolist():
                 refusals.setdefault(row, self._nothing_known())
             if self._design.dates:

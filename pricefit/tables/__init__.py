@@ -12,17 +12,20 @@ from pricefit.tables.names import (
     name_words,
     require_name,
     require_names,
+    yes_no_aliases,
 )
 from pricefit.tables.raw import RawTable, open_files, open_frame, open_table
 from pricefit.tables.table import Chunk, Table, read_table
 from pricefit.tables.types.column import CategoryFormat, Column, DateFormat, Format, NumberFormat
 from pricefit.tables.types.date import EPOCH
-from pricefit.tables.types.values import read_value, read_values
+from pricefit.tables.types.values import read_value, read_values, was_read_as_blank
+from pricefit.tables.types.words import MOST_WORDS, word_codes
 from pricefit.tables.where import Condition, parse_conditions
 from pricefit.tables.write import Added, write_chunks
 
 __all__ = [
     "EPOCH",
+    "MOST_WORDS",
     "Added",
     "CategoryFormat",
     "Chunk",
@@ -47,5 +50,8 @@ __all__ = [
     "read_values",
     "require_name",
     "require_names",
+    "was_read_as_blank",
+    "word_codes",
     "write_chunks",
+    "yes_no_aliases",
 ]

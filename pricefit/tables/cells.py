@@ -10,9 +10,13 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from pricefit.errors import TooLargeError
+
 Mask = NDArray[np.bool_]
 Positions = NDArray[np.int64]
 
+# In characters. It is also the limit of Python's CSV parser.
+LONGEST_CELL = 131_072
 SAMPLE_ROWS = 200
 # Below this many cells a Python loop beats the fixed cost of a polars query.
 FEW_CELLS = 2_000
@@ -159,6 +163,12 @@ class LazyChunk:
         if isinstance(self.source, RawChunk):
             return LazyChunk(step(self.source))
         return LazyChunk(self.source, (*self.steps, step))
+
+
+def cell_too_long(subject: str) -> TooLargeError:
+    return TooLargeError(
+        "cell_too_long", f"{subject} is longer than the limit of {LONGEST_CELL:,} characters."
+    )
 
 
 def factorize(words: pl.Series) -> tuple[list[str], NDArray[np.intp]]:

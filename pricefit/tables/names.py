@@ -3,9 +3,12 @@
 import difflib
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from pricefit.errors import InvalidInputError, clip, listing
+
+YES_NO = dict.fromkeys(["true", "t", "yes", "y", "1"], True)
+YES_NO |= dict.fromkeys(["false", "f", "no", "n", "0"], False)
 
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f\xad\u200b\u200e\u200f\u2060\ufeff\ud800-\udfff]")
 _DECIMAL = re.compile(r"-?[0-9]+\.[0-9]+")
@@ -15,6 +18,8 @@ _POSTCODE = re.compile(
     r"|code postal|postal|postnummer)s?$"
 )
 _DATE = re.compile(r"\b(?:(?:sale|sold|list|start|end)?date|\w*datum|fecha)\b")
+# After such a word the date only qualifies a quantity: miles to date, price at sale date.
+_PREPOSITION = re.compile(r" (?:to|at|on|as of|since|by|per|from|till|until|before|after) ")
 
 
 def quote(text: str, limit: int = 40) -> str:
@@ -48,6 +53,16 @@ def level_key(value: str | int | float | bool) -> str:
         return key.rstrip("0").rstrip(".")
     # A full stop after a word is a slip, or ends an abbreviation.
     return key[:-1] if key.endswith(".") and key[-2:-1].isalpha() else key
+
+
+def yes_no_aliases(keys: Collection[str]) -> dict[str, str]:
+    """If the levels only say yes and no: for each way to say either, the first level that does."""
+    said = [key for key in keys if key in YES_NO]
+    first = {YES_NO[key]: key for key in reversed(said)}
+    # Y beside T, with no word for no, are two grades.
+    if not set(keys) <= {*said, "", "na", "n/a"} or len(first) < min(len(said), 2):
+        return {}
+    return {word: first[truth] for word, truth in YES_NO.items() if truth in first}
 
 
 def find_name(name: str, names: Iterable[str]) -> str | None:
@@ -106,7 +121,7 @@ def names_postcodes(name: str) -> bool:
 
 
 def names_dates(name: str) -> bool:
-    return _DATE.search(name_words(name)) is not None
+    return _DATE.search(_PREPOSITION.split(name_words(name))[0]) is not None
 
 
 def name_words(name: str) -> str:

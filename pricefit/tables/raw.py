@@ -12,14 +12,14 @@ from typing import Any, BinaryIO
 from pricefit.errors import InvalidInputError, Notice, PricefitError, clip
 from pricefit.options.reading import ReadOptions
 from pricefit.parallel import THREADS, in_parallel
-from pricefit.tables.cells import LazyChunk, RawChunk
+from pricefit.tables.cells import LONGEST_CELL, LazyChunk, RawChunk, cell_too_long
 from pricefit.tables.formats.content import Content, content_at, content_of
 from pricefit.tables.formats.detect import open_source
 from pricefit.tables.formats.frames import read_frame
 from pricefit.tables.formats.source import Layout, Source
 from pricefit.tables.layout.header import is_unnamed
 from pricefit.tables.layout.rows import File, trim
-from pricefit.tables.names import name_key, quote_all, unique_names
+from pricefit.tables.names import name_key, quote, quote_all, unique_names
 from pricefit.tables.types.column import Conventions
 
 # Up to this size the input is parsed once and kept. Past it, chunks are parsed at each use.
@@ -29,6 +29,8 @@ CHUNK_BYTES = 24 << 20
 _KEPT_COLUMN_BYTES = 1 << 18
 # Each core gets a chunk, unless that would be too little to be worth a thread.
 _LEAST_SHARED_BYTES = 2 << 20
+# Messages quote names whole.
+_LONGEST_NAME = 500
 
 
 @dataclass(frozen=True)
@@ -89,10 +91,14 @@ def _combine(sources: list[tuple[str, Source]], options: ReadOptions, kept: bool
     indexes = count()
     for label, source in sources:
         with _about(label):
+            if len(longest := max(source.header.titles, key=len)) > LONGEST_CELL:
+                raise cell_too_long(f"The column name {quote(longest)}")
             chunks = _chunks(source, kept)
             picks = _columns_in_use(chunks, source.header.titles)
             own_titles = [source.header.titles[i] for i in picks]
-            own_names = unique_names([t or f"column_{i}" for i, t in enumerate(own_titles, 1)])
+            own_names = unique_names(
+                [t[:_LONGEST_NAME] or f"column_{i}" for i, t in enumerate(own_titles, 1)]
+            )
             if not files:
                 names, titles = own_names, own_titles
             picks = [picks[i] for i in _match(own_names, names)]

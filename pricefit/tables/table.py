@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 
 from pricefit.errors import Notice
 from pricefit.parallel import Mapper, in_parallel
-from pricefit.tables.cells import LazyChunk, Positions, RawChunk
-from pricefit.tables.layout.rows import File, RowCounts, RowIndex
+from pricefit.tables.cells import LazyChunk, Positions, RawChunk, cell_too_long
+from pricefit.tables.layout.rows import File, RowCounts, RowIndex, overlong_cell
 from pricefit.tables.names import names_postcodes
 from pricefit.tables.raw import RawTable
 from pricefit.tables.types.column import Column, ColumnStats, Converter, Format, Scan
-from pricefit.tables.types.infer import decide, describe, missing_scans, scan_chunk
+from pricefit.tables.types.infer import decide, describe, missing_scans, needs_levels, scan_chunk
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,10 @@ class Chunk:
     """Numbers and days since 1970 as float64 with NaN; levels as int32 with -1. Read only."""
     unreadable: dict[str, dict[int, str]]
     """By column and position, the cells that are neither blank nor readable."""
+    ragged: Collection[int] = ()
+    """The positions of the rows whose cells may be in the wrong columns, and so are unreadable."""
+    notices: Sequence[Notice] = ()
+    """What the rows to be priced should say of the whole file. Only the first chunk has them."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +38,7 @@ class ChunkReader:
     raw: LazyChunk
     offset: int
     converters: dict[str, tuple[int, Converter]]
+    notices: Sequence[Notice] = ()
     kept: Chunk | None = None
 
     def __call__(self) -> Chunk:
@@ -46,6 +51,8 @@ class ChunkReader:
             raw.row_numbers + self.offset,
             {name: values for name, (values, _) in read.items()},
             {name: bad | faults for name, (_, bad) in read.items() if bad or faults},
+            set(faults),
+            self.notices,
         )
 
 
@@ -72,11 +79,13 @@ def read_table(
     categorical: Collection[str] = (),
     numeric: Collection[str] = (),
     learned: Mapping[str, Format] | None = None,
+    every_row: bool = False,
     mapper: Mapper = in_parallel,
 ) -> Table:
     """Type the columns in `names`, or all of them.
 
     `learned` holds the formats of a training file. With it, no cell or row fails the file.
+    With `every_row`, none is taken for a total or a footnote.
     `mapper` runs the passes over chunks that are not kept. Results are merged as it yields them.
     """
     stats = _new_stats(raw, raw.names if names is None else names, categorical, numeric, learned)
@@ -85,7 +94,7 @@ def read_table(
     # Most files take one pass. Totals cost more, as does a column whose chunks look unlike.
     scans = {at: missing_scans(column) for at, column in stats.items()}
     index = _gather(raw.files, stats, scans, mapper)
-    files, left_out = index.without_totals(mapper)
+    files, left_out = (raw.files, []) if every_row else index.without_totals(mapper)
     if left_out:
         for column in stats.values():
             column.found.clear()
@@ -96,7 +105,7 @@ def read_table(
         _gather(files, stats, scans, mapper)
 
     decisions = {at: decide(column) for at, column in stats.items()}
-    categories = (at for at, decision in decisions.items() if isinstance(decision, str))
+    categories = (at for at, decision in decisions.items() if needs_levels(stats[at], decision))
     if unscanned := [at for at in categories if "levels" not in stats[at].found]:
         _gather(files, stats, {at: ["levels"] for at in unscanned}, mapper)
 
@@ -108,6 +117,7 @@ def read_table(
         columns[typed.name] = replace(typed, blanks=blanks, unreadable=unreadable)
         converters[typed.name] = at, convert
     readers = [ChunkReader(*chunk, converters) for chunk in index.filled_chunks()]
+    readers[0] = replace(readers[0], notices=raw.notices)
     if raw.kept:
         readers = list(in_parallel(lambda read: replace(read, kept=read()), readers))
     return Table(index.rows, columns, notices, readers, raw.kept)
@@ -149,6 +159,8 @@ def _gather(
                 later = {scan: earlier[scan] + later[scan] for scan in earlier if scan in later}
             merged[at] = later
     index = RowIndex(files, counts)
+    if too_long := next((count.too_long for count in counts if count.too_long), None):
+        raise cell_too_long(f"A cell in row {index.number(too_long)}")
     for at, found in merged.items():
         stats[at].found |= found
         stats[at].rows, stats[at].cite = index.rows, index.cite
@@ -159,6 +171,8 @@ def _scan(
     scans: dict[int, tuple[str, list[Scan]]], lazy: LazyChunk
 ) -> tuple[RowCounts, dict[int, dict[Scan, Any]]]:
     chunk = lazy.read()
+    if too_long := overlong_cell(chunk):
+        return RowCounts(len(chunk), chunk.span, [], [], 0, None, too_long), {}
     found = {
         at: scan_chunk(name, wanted, chunk.column(at), chunk.locate)
         for at, (name, wanted) in scans.items()

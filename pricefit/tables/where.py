@@ -12,7 +12,15 @@ from numpy.typing import NDArray
 
 from pricefit.errors import InvalidInputError
 from pricefit.tables.cells import Mask
-from pricefit.tables.names import find_name, level_key, nearest, quote, quote_all, require_name
+from pricefit.tables.names import (
+    find_name,
+    level_key,
+    nearest,
+    quote,
+    quote_all,
+    require_name,
+    yes_no_aliases,
+)
 from pricefit.tables.table import Chunk, Table
 from pricefit.tables.types.column import CategoryFormat, Column, DateFormat, NumberFormat
 from pricefit.tables.types.values import read_value
@@ -80,7 +88,7 @@ class Condition:
                 ) from None
             return compare(codes, self._read(self.value, NumberFormat()))
         keys = [level_key(label) for label in labels]
-        known = {key: key for key in keys}
+        known = yes_no_aliases(keys) | {key: key for key in keys}
         # A level may itself hold a bar.
         values = [self.value] if level_key(self.value) in known else self._alternatives
         for value in values:

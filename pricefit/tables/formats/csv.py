@@ -10,6 +10,7 @@ from itertools import islice, zip_longest
 
 import polars as pl
 
+from pricefit.errors import TooLargeError
 from pricefit.options.reading import ReadOptions
 from pricefit.tables.cells import SAMPLE_ROWS
 from pricefit.tables.formats.content import BLOCK_BYTES, Content
@@ -23,11 +24,13 @@ from pricefit.tables.types.number import shown_marks
 
 _HEAD_BYTES = 1 << 16
 _LEAST_HEAD_LINES = 8
+_LONGEST_LINE = 8 << 20
 _WORD = r'"(?:[^"]|"")*"|\S+'
 _PHRASE = r'"(?:[^"]|"")*"|\S+(?: \S+)*'
 
 
 def read_csv(content: Content, encoding: str, options: ReadOptions, max_bytes: int) -> Source:
+    _check_lines(content)
     lines = _first_lines(content, options)
     dialect = find_dialect(lines, options)
     delimiter = None if dialect.delimiter == NO_DELIMITER else dialect.delimiter
@@ -70,6 +73,14 @@ def read_csv(content: Content, encoding: str, options: ReadOptions, max_bytes: i
 
     layout = Layout(format="csv", encoding=encoding, delimiter=delimiter)
     return Source(layout, header, int(growth * content.size), split, marks)
+
+
+def _check_lines(content: Content) -> None:
+    """A few probes refuse a vast cell before the parser spends time and memory on it."""
+    for at in range(0, content.size - _LONGEST_LINE, _LONGEST_LINE):
+        if line_end(content, at) - at > _LONGEST_LINE:
+            line = f"Line {content.lines(0, at) + 1:,}"
+            raise TooLargeError("cell_too_long", f"{line} is longer than the limit of 8 MB.")
 
 
 def _first_lines(content: Content, options: ReadOptions) -> list[str]:

@@ -13,24 +13,17 @@ from pricefit.tables.formats.excel import read_workbook
 from pricefit.tables.formats.json import JSON_START, read_json
 from pricefit.tables.formats.parquet import read_parquet
 from pricefit.tables.formats.source import Source, damaged, too_large
-from pricefit.tables.formats.text import text_start, to_utf8, with_line_feeds
+from pricefit.tables.formats.text import first_foreign_word, text_start, to_utf8, with_line_feeds
+from pricefit.tables.names import quote
 
-_USUAL_ENCODINGS = ("ascii", "utf", "cp1252", "iso8859-1")
+_USUAL_ENCODINGS = ("ascii", "utf", "cp1252")
 _MARKUP = (b"<!doctype", b"<html", b"<?xml", b"<table", b"%pdf-", b"{\\rtf")
 
 
 def open_source(content: Content, options: ReadOptions, max_bytes: int) -> Source:
     packed = content.read(0, 2) == b"\x1f\x8b"
     source = _read(content.converted(_gunzip, max_bytes) if packed else content, options, max_bytes)
-    header, encoding, notices = source.header, source.layout.encoding, list(source.notices)
-    if header.has_units:
-        notices.append(Notice("units_row", f"Row {header.first_data_row} holds units: left out."))
-    if encoding and options.encoding is None and not encoding.startswith(_USUAL_ENCODINGS):
-        message = (
-            f"The file was read as {encoding}. If letters or signs look wrong, "
-            "name its encoding with encoding=, or save it as UTF-8."
-        )
-        notices.append(Notice("encoding_guessed", message))
+    header, notices = source.header, [*source.header.notices, *source.notices]
     found = {
         "gzip": packed,
         "header": header.row is not None,
@@ -59,7 +52,14 @@ def _read(content: Content, options: ReadOptions, max_bytes: int) -> Source:
             "The file is a web page or a document, not a table. Save the table as CSV or xlsx.",
         )
     read = read_json if JSON_START.match(start) else read_csv
-    return read(with_line_feeds(content), encoding, options, max_bytes)
+    source = read(with_line_feeds(content), encoding, options, max_bytes)
+    if options.encoding or encoding.startswith(_USUAL_ENCODINGS):
+        return source
+    message = (
+        f"The file was read as {encoding}, which gives {quote(first_foreign_word(content))}. If "
+        "that looks wrong, name its encoding, such as encoding=cp1252, or save it as UTF-8."
+    )
+    return replace(source, notices=[Notice("encoding_guessed", message)])
 
 
 def _gunzip(content: Content, max_bytes: int) -> Iterator[bytes]:

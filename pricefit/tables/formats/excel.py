@@ -1,88 +1,78 @@
 """Excel workbooks, xlsx and xls."""
 
 import io
-import lzma
-import re
 import subprocess
 import sys
-import zipfile
-import zlib
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
-import fastexcel
-import polars as pl
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    PasswordError,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from pricefit.errors import InvalidInputError, Notice
 from pricefit.options.reading import ReadOptions
-from pricefit.tables.cells import SAMPLE_ROWS, Cells, RawChunk
+from pricefit.tables.cells import SAMPLE_ROWS, RawChunk
 from pricefit.tables.formats.content import Content
-from pricefit.tables.formats.source import (
-    FORMATS,
-    Layout,
-    Source,
-    check_size,
-    damaged,
-    marks_of,
-    too_large,
-)
+from pricefit.tables.formats.frames import cells_of_objects, text_of
+from pricefit.tables.formats.source import Layout, Source, check_size, damaged, marks_of, too_large
+from pricefit.tables.formats.xlsx import inspect_archive
 from pricefit.tables.layout.header import find_header
 from pricefit.tables.names import find_name, quote, quote_all
 
 Kind = Literal["xlsx", "xls"]
 
-_ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, RuntimeError)
-# Each finds a cell that is not plainly within Z999999, ZZ99999 or ZZZ999: 70 million at most.
-# The search is four times as quick with a plain letter first.
-_CELL_OUTSIDE = [
-    re.compile(rb'c(?! r="[A-Z]{1,%d}[0-9]{1,%d}")(?<=[<:]c)[\s/>]' % corner)
-    for corner in ((1, 6), (2, 5), (3, 3))
-]
 _PROBE = Path(__file__).with_name("memory_probe.py")
 _INTERPRETER_BYTES = 1 << 29
 # A workbook is loaded whole, so it has a limit even where other files have none.
 _MOST_BYTES = 1 << 32
+# With a password, an xlsx file is kept under this name, in the container of an xls file.
+_ENCRYPTED = "EncryptedPackage".encode("utf-16-le")
 
 
 def read_workbook(content: Content, kind: Kind, options: ReadOptions, max_bytes: int) -> Source:
-    data = content.read(0, content.size)
-    max_bytes = min(max_bytes, _MOST_BYTES)
-    if kind == "xls" or _has_far_cells(data, max_bytes):
+    data, max_bytes = content.read(0, content.size), min(max_bytes, _MOST_BYTES)
+    if kind == "xls" and _ENCRYPTED in data:
+        raise _has_password()
+    far, about = inspect_archive(data, max_bytes) if kind == "xlsx" else (True, {})
+    if far:
         _probe_memory(data, kind, max_bytes)
     try:
-        book = fastexcel.read_excel(data)
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         sheet, notices = _choose_sheet(book, options.sheet)
-        check_size(sheet.height, sheet.width, max_bytes)
-        # Text rounds numbers, and floats include text that looks like a number. Only cells
-        # stored as numbers or booleans can be read as booleans, which tells the two apart.
-        with ThreadPoolExecutor() as pool:
-            others = pool.map(partial(_load_anew, data, sheet.name), ("float", "boolean"))
-            text, floats, stored = sheet.to_polars(), *others
-    except fastexcel.FastExcelError, pl.exceptions.PolarsError:
-        raise InvalidInputError(
-            "damaged_file",
-            f"This {kind} file cannot be opened: it is damaged, has a password or is no workbook.",
-        ) from None
+    except PasswordError:
+        raise _has_password() from None
+    except (CalamineError, OSError) as error:
+        raise too_large(max_bytes) if "limit exceeded" in str(error) else damaged(kind) from None
+    height, width = (last + 1 for last in sheet.end or (-1, -1))
+    check_size(8 * height, width, max_bytes)  # a cell takes a pointer, at the least
+    rows: list[list[Any]] = sheet.to_python(skip_empty_area=False, empty_as_none=True)
 
-    first_rows = text.head((options.skip_rows or 0) + SAMPLE_ROWS).rows()
-    head = [[cell or "" for cell in row] for row in first_rows]
-    header = find_header(head, options)
+    # A title is often merged across the table, and would then look like its header.
+    merged = sheet.merged_cell_ranges or []
+    _fill(rows, [(first, (bottom, first[1])) for first, (bottom, _) in merged])
+    first_rows = rows[: (options.skip_rows or 0) + SAMPLE_ROWS]
+    header = find_header([list(map(text_of, row)) for row in first_rows], options)
     start = header.first_data_row
-    columns = [
-        _cells(*(series.slice(start) for series in readings))
-        for readings in zip(text, floats, stored, strict=True)
-    ]
-    header.titles.extend([""] * (len(columns) - len(header.titles)))
+    _fill(rows, [(first, last) for first, last in merged if first[0] >= start])
+
+    rows = rows[start:]
+    columns = [cells_of_objects([row[at] for row in rows]) for at in range(width)]
+    header.titles.extend([""] * (width - len(header.titles)))
     return Source(
         Layout(format=kind, sheet=sheet.name, sheets=book.sheet_names),
         header,
-        8 * text.height * text.width,
+        8 * height * width,
         lambda _: [partial(_read_again, content, kind, options, max_bytes)],
         marks_of(columns),
         RawChunk.of(columns),
-        notices,
+        notices + about.get(sheet.name, []),
     )
 
 
@@ -92,25 +82,15 @@ def _read_again(content: Content, kind: Kind, options: ReadOptions, max_bytes: i
     return chunk
 
 
-def _cells(text: pl.Series, floats: pl.Series, stored: pl.Series) -> Cells:
-    is_number = stored.is_not_null() & text.cast(pl.Float64, strict=False).is_not_null()
-    words = text.set(is_number, None).str.strip_suffix(" 00:00:00")
-    return Cells.of_stored(floats.set(~is_number, None), words)
+def _fill(rows: list[list[Any]], ranges: list[tuple[tuple[int, int], tuple[int, int]]]) -> None:
+    """Give every cell of a merged range the value of its first."""
+    for (top, left), (bottom, right) in ranges:
+        for row in rows[top : bottom + 1]:
+            row[left : right + 1] = rows[top][left : left + 1] * len(row[left : right + 1])
 
 
-def _load(book: fastexcel.ExcelReader, name: str, kind: fastexcel.DType) -> fastexcel.ExcelSheet:
-    return book.load_sheet(name, header_row=None, skip_rows=0, dtypes=kind)
-
-
-def _load_anew(data: bytes, name: str, kind: fastexcel.DType) -> pl.DataFrame:
-    """A reader serves one thread at a time."""
-    return _load(fastexcel.read_excel(data), name, kind).to_polars()
-
-
-def _choose_sheet(
-    book: fastexcel.ExcelReader, wanted: str | None
-) -> tuple[fastexcel.ExcelSheet, list[Notice]]:
-    names = book.sheet_names
+def _choose_sheet(book: CalamineWorkbook, wanted: str | None) -> tuple[CalamineSheet, list[Notice]]:
+    names, load = book.sheet_names, partial(book.get_sheet_by_name, load_merged_cells=True)
     if wanted is not None:
         by_position = {str(position): name for position, name in enumerate(names, 1)}
         name = find_name(wanted, names) or by_position.get(wanted.strip())
@@ -118,9 +98,11 @@ def _choose_sheet(
             raise InvalidInputError(
                 "unknown_sheet", f"There is no sheet {quote(wanted)}, only {quote_all(names)}."
             )
-        return _load(book, name, "string"), []
-    sheets = (_load(book, name, "string") for name in names)
-    sheet = max(sheets, key=lambda s: (s.visible == "visible", s.height * s.width), default=None)
+        return load(name), []
+    grids = [each for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
+    visible = [each for each in grids if each.visible == SheetVisibleEnum.Visible]
+    sheets = (load(each.name) for each in visible or grids)
+    sheet = max(sheets, key=lambda each: each.height * each.width, default=None)
     if sheet is None:
         raise InvalidInputError("empty_file", "The workbook has no sheets.")
     message = (
@@ -130,29 +112,14 @@ def _choose_sheet(
     return sheet, [Notice("sheet_chosen", message)] if len(names) > 1 else []
 
 
-def _has_far_cells(data: bytes, max_bytes: int) -> bool:
-    """Also checks that the archive is a sound workbook of a permitted size."""
-    far = False
-    try:
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            if not any(name.lower().endswith("workbook.xml") for name in archive.namelist()):
-                raise InvalidInputError(
-                    "unsupported_format", f"This zip file is no xlsx workbook. Send {FORMATS}."
-                )
-            if sum(member.file_size for member in archive.infolist()) > max_bytes:
-                raise too_large(max_bytes)
-            # Reading each member also proves the size that it declares.
-            for member in archive.infolist():
-                with archive.open(member) as part:
-                    xml = part.read(member.file_size + 1)
-                far = far or (b"sheetData" in xml and all(p.search(xml) for p in _CELL_OUTSIDE))
-    except (*_ZIP_FAULTS, ValueError):
-        raise damaged("xlsx") from None
-    return far
-
-
 def _probe_memory(data: bytes, kind: str, max_bytes: int) -> None:
     command = [sys.executable, "-P", str(_PROBE), str(_INTERPRETER_BYTES + 4 * max_bytes)]
     status = subprocess.run(command, input=data, capture_output=True, check=False).returncode
     if status:
         raise damaged(kind) if status == 1 else too_large(max_bytes)
+
+
+def _has_password() -> InvalidInputError:
+    return InvalidInputError(
+        "password_protected", "The workbook has a password. Save a copy without one."
+    )

@@ -4,10 +4,11 @@ A sheet is loaded as a full rectangle, and the loader aborts its process when th
 One far-off cell is enough, so a workbook that may have one is first tried in a process of its own.
 """
 
+import io
 import sys
 from contextlib import suppress
 
-import fastexcel
+from python_calamine import CalamineError, CalamineWorkbook
 
 if __name__ == "__main__":
     with suppress(ImportError, ValueError, OSError):  # not every system has such limits
@@ -15,7 +16,7 @@ if __name__ == "__main__":
 
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         resource.setrlimit(resource.RLIMIT_DATA, (int(sys.argv[1]),) * 2)
-    with suppress(fastexcel.FastExcelError):  # the real reading reports it
-        book = fastexcel.read_excel(sys.stdin.buffer.read())
+    with suppress(CalamineError):  # the real reading reports it
+        book = CalamineWorkbook.from_filelike(io.BytesIO(sys.stdin.buffer.read()))
         for name in book.sheet_names:
-            book.load_sheet(name, header_row=None, dtypes="string")
+            book.get_sheet_by_name(name, load_merged_cells=False)

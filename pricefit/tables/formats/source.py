@@ -53,7 +53,7 @@ class Source:
 def marks_of(columns: list[Cells]) -> set[DecimalMark]:
     """For formats that store numbers as such, the marks of those that were typed as text."""
     words = (cells.words.head(SAMPLE_ROWS) for cells in columns if cells.words is not None)
-    return shown_marks(series.drop_nulls().to_list() for series in words)
+    return shown_marks(series.filter(series.str.len_bytes() < 100).to_list() for series in words)
 
 
 def check_size(rows: int, columns: int, max_bytes: int, share: float = 1) -> None:

@@ -3,7 +3,6 @@
 import codecs
 import re
 from collections.abc import Iterator
-from functools import partial
 
 import chardet
 import numpy as np
@@ -15,7 +14,12 @@ from pricefit.tables.formats.dialect import Dialect
 from pricefit.tables.formats.source import FORMATS
 
 _SCANNED_BYTES = 32 * BLOCK_BYTES
-_LONG_ASCII = re.compile(rb"([\t-\r -~]{24})[\t-\r -~]+([\t-\r -~]{24})")
+# What spreadsheets save: Unicode, and the code pages of Windows.
+_ENCODINGS = [
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *(f"cp{page}" for page in (*range(1250, 1259), 874, 932, 949)),
+    *("gb18030", "big5"),
+]
 # Further than any quoted cell is expected to run.
 _FAR = 1 << 20
 _NEAR = 1 << 12
@@ -25,13 +29,13 @@ _BARE_RETURN = re.compile(rb"\r[^\n]")
 
 def to_utf8(content: Content, encoding: str | None) -> tuple[Content, str]:
     """The text in valid UTF-8, and the encoding that it was in."""
-    scan, stretches = partial(_foreign_block, content), range(0, content.size, _SCANNED_BYTES)
-    foreign = next((start for start in in_parallel(scan, stretches) if start is not None), None)
-    start = foreign or 0
+    foreign = _first_foreign(content)
+    # ASCII says nothing about the encoding. Unicode's marks and units need an even start.
+    start = (foreign or 0) // 64 * 64
     if encoding is None:
-        # ASCII says nothing about the encoding and drowns what does, so the sample has little.
-        sample = _LONG_ASCII.sub(rb"\1\2", content.read(start, start + BLOCK_BYTES))
-        encoding = chardet.detect(sample, compat_names=False)["encoding"]
+        sample = content.read(start, start + BLOCK_BYTES)
+        found = chardet.detect(sample, include_encodings=_ENCODINGS, compat_names=False)
+        encoding = found["encoding"]
     if encoding is None:
         raise InvalidInputError("unsupported_format", f"The file is not a table. Send {FORMATS}.")
     encoding = codecs.lookup(encoding).name
@@ -41,6 +45,14 @@ def to_utf8(content: Content, encoding: str | None) -> tuple[Content, str]:
         for _ in _recode(content, encoding, start):
             pass
     return content, encoding
+
+
+def first_foreign_word(content: Content) -> str:
+    """Of UTF-8 text, the first word that is not ASCII."""
+    at = _first_foreign(content) or 0
+    text = content.read(max(at - 20, 0), at + 60).decode(errors="ignore")
+    word = re.search(r"\w*[^\0-\x7f](?:\w|[^\0-\x7f])*", text)
+    return word[0] if word else ""
 
 
 def text_start(content: Content) -> int:
@@ -82,12 +94,17 @@ def line_end(content: Content, at: int) -> int:
     return content.size
 
 
-def _foreign_block(content: Content, first: int) -> int | None:
-    """Where the first block of a stretch starts that is not ASCII. numpy lets other threads run."""
-    for number, block in enumerate(content.blocks(first, first + _SCANNED_BYTES)):
-        if np.frombuffer(block, np.uint8).max() > 127:
-            return first + number * BLOCK_BYTES
-    return None
+def _first_foreign(content: Content) -> int | None:
+    """Where the first byte stands that is not ASCII. numpy lets other threads run."""
+
+    def search(first: int) -> int | None:
+        for number, block in enumerate(content.blocks(first, first + _SCANNED_BYTES)):
+            if (codes := np.frombuffer(block, np.uint8)).max() > 127:
+                return first + number * BLOCK_BYTES + int((codes > 127).argmax())
+        return None
+
+    found = in_parallel(search, range(0, content.size, _SCANNED_BYTES))
+    return next((at for at in found if at is not None), None)
 
 
 def _recode(content: Content, encoding: str, start: int = 0) -> Iterator[bytes]:

@@ -45,7 +45,9 @@ class Row:
 
     @property
     def rest(self) -> list[str]:
-        return [cell for cell in islice(self, self.first + 1, None) if not is_blank(cell)]
+        """Its other values. A merged label fills several cells."""
+        first = self[self.first]
+        return [cell for cell in self if cell != first and not is_blank(cell)]
 
 
 def last_rows(chunks: list[LazyChunk]) -> list[Row]:
@@ -80,7 +82,7 @@ def _lone_cells_after_gap(rows: list[Row]) -> list[str]:
     """The cells up to the nearest empty row, if each row has only one."""
     notes = []
     for row, above in islice(pairwise(rows), FOOTER_ROWS):
-        note, *others = list(filter(None, row)) or [""]
+        note, *others = dict.fromkeys(filter(None, row)) or [""]
         if others or is_value(note):
             break
         notes.append(note)

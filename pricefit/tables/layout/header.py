@@ -3,13 +3,14 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import takewhile
 from statistics import median_high
 
-from pricefit.errors import InvalidInputError, counted
+from pricefit.errors import InvalidInputError, Notice, counted
 from pricefit.options.reading import ReadOptions
-from pricefit.tables.names import quote, tidy
+from pricefit.tables.names import name_key, quote, tidy
 from pricefit.tables.types.date import is_date
 from pricefit.tables.types.number import is_currency, is_number
 from pricefit.tables.types.patterns import is_blank
@@ -33,7 +34,7 @@ class Header:
     row: int | None
     """Counting from 0; None if the file has no header."""
     first_data_row: int
-    has_units: bool = False
+    notices: Sequence[Notice] = ()
 
 
 def find_header(head: Sequence[Row], options: ReadOptions, *, row_names: bool = False) -> Header:
@@ -44,8 +45,9 @@ def find_header(head: Sequence[Row], options: ReadOptions, *, row_names: bool = 
         raise InvalidInputError("empty_file", f"The file has no rows{where}.")
     search = _Search(dict(list(rows.items())[:_SEARCHED_ROWS]))
     top = next(iter(rows)) if options.skip_rows is not None else search.top()
+    notices = _about_skipped([i for i in search.rows if i < top and search.is_record(i)], top)
     if options.columns:
-        return _named_by_user(search, top, options.columns)
+        return replace(_named_by_user(search, top, options.columns), notices=notices)
     has_letters = not all(map(_is_bare, rows[top]))
     if search.is_data(top) and not (options.skip_rows is not None and has_letters):
         cells = quote(", ".join(cell.strip() for cell in rows[top][:20]))
@@ -59,8 +61,9 @@ def find_header(head: Sequence[Row], options: ReadOptions, *, row_names: bool = 
     titles = [tidy(cell) for cell in rows[top]]
     if row_names and _has_row_names(len(titles), [row for i, row in rows.items() if i > top]):
         titles.insert(0, "")
-    has_units = search.is_units(top + 1)
-    return Header(titles, top, top + 1 + has_units, has_units)
+    if has_units := search.is_units(top + 1):
+        notices.append(Notice("units_row", f"Row {top + 2} holds units: left out."))
+    return Header(titles, top, top + 1 + has_units, notices)
 
 
 def named_header(names: list[str], options: ReadOptions) -> Header:
@@ -97,6 +100,18 @@ class _Search:
 
     def top(self) -> int:
         """The header, or the first row of data if there is none."""
+        top = self._likeliest_top()
+        while self.is_data(top) and self.is_record(top - 1):
+            top -= 1
+        # Where a wider export was appended to a narrower one, the table starts with the first.
+        names = set(map(name_key, self.rows[top]))
+        for i in takewhile(lambda i: i < top, self.rows):
+            own = set(map(name_key, self.rows[i])) - {""}
+            if len(own & names) >= max(2, len(own) / 2) and self.is_record(i + 1):
+                return i
+        return top
+
+    def _likeliest_top(self) -> int:
         start = self._after_preamble()
         above = []
         for i, row in self.rows.items():
@@ -121,6 +136,10 @@ class _Search:
         # A name such as 2Story reads as a number with a unit, but the values under it have none.
         below = [cell for j in list(self.rows)[-3:] if j > i for cell in self.value_cells(j)]
         return not below or any(map(_is_bare, cells)) or not all(map(_is_bare, below))
+
+    def is_record(self, i: int) -> bool:
+        """Whether a row looks like data, and not like a title that is a lone date or year."""
+        return _filled(self.rows.get(i, ())) > 1 and self.is_data(i)
 
     def is_units(self, i: int) -> bool:
         cells = [cell.strip() for cell in self.rows.get(i, ()) if not is_blank(cell)]
@@ -157,6 +176,17 @@ class _Search:
             if _filled(row) > 2 or i > 12 or is_value(row[0]):
                 break
         return 0
+
+
+def _about_skipped(rows: list[int], top: int) -> list[Notice]:
+    if not rows:
+        return []
+    message = (
+        f"The table was taken to start at row {top + 1}. That leaves out "
+        f"{counted(len(rows), 'row')} of values above it, from row {rows[0] + 1}. "
+        "If it starts higher up, set skip_rows=."
+    )
+    return [Notice("rows_skipped", message)]
 
 
 def _named_by_user(search: _Search, top: int, names: list[str]) -> Header:

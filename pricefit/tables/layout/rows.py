@@ -9,7 +9,7 @@ import numpy as np
 
 from pricefit.errors import InvalidInputError, Notice, counted
 from pricefit.parallel import Mapper
-from pricefit.tables.cells import Cell, LazyChunk, Positions, RawChunk
+from pricefit.tables.cells import LONGEST_CELL, Cell, LazyChunk, Positions, RawChunk
 from pricefit.tables.layout.totals import find_totals, labelled_rows
 from pricefit.tables.names import quote
 
@@ -33,6 +33,7 @@ class RowCounts(NamedTuple):
     ragged: int
     first_ragged: tuple[Cell, list[str]] | None
     """Its fault, and its first cells."""
+    too_long: Cell | None = None
 
     @classmethod
     def of(cls, chunk: RawChunk) -> RowCounts:
@@ -120,6 +121,15 @@ class RowIndex:
                 raise InvalidInputError("ragged_row", message)
             notices.append(Notice("ragged_row", message))
         return notices
+
+
+def overlong_cell(chunk: RawChunk) -> Cell | None:
+    for words in (cells.words for cells in chunk.columns if cells.words is not None):
+        # Lengths in bytes are stored, while characters have to be counted.
+        if (words.str.len_bytes() > LONGEST_CELL).any():
+            for row in (words.str.len_chars() > LONGEST_CELL).arg_true():
+                return chunk.locate(row)
+    return None
 
 
 def trim(titles: list[str], chunk: RawChunk) -> RawChunk:

@@ -17,7 +17,7 @@ from pricefit.tables.types.bulk import parse_numbers
 from pricefit.tables.types.date_column import parse_dates
 from pricefit.tables.types.number import MARKS, is_number, parse_number
 from pricefit.tables.types.number_column import convert_numbers
-from pricefit.tables.types.patterns import is_blank, is_spreadsheet_error
+from pricefit.tables.types.patterns import Rule, is_blank, is_spreadsheet_error
 
 # In syntax common to `re` and polars.
 _WORDS = (
@@ -164,7 +164,7 @@ def _add_up(columns: list[int], rows: list[Cell], lazy: LazyChunk) -> tuple[list
     runs = at.searchsorted(np.arange(len(chunk)))
     figures = np.full((3, len(rows) + 1, len(MARKS), len(columns)), np.nan)
     for (i, column), mark in product(enumerate(columns), range(len(MARKS))):
-        values = convert_numbers(mark, frozenset(), chunk.columns[column])[0].copy()
+        values = convert_numbers(Rule(mark), chunk.columns[column])[0].copy()
         figures[0, :-1, mark, i], values[at] = values[at], 0
         values = np.nan_to_num(values)
         figures[1:, :, mark, i] = [

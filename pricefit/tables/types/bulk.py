@@ -1,7 +1,7 @@
 """Applying the number parser to a whole chunk, at numpy's speed.
 
 Cells such as $1,234.00 and $9,870.15 differ only in their digits. The parser reads one of them.
-The others, except zeros, have the same pattern, and their values are sums of their digits.
+The others, except 0 and 1, have the same pattern, and their values are sums of their digits.
 """
 
 import math
@@ -15,14 +15,12 @@ from numpy.typing import NDArray
 from pricefit.core.arrays import Floats
 from pricefit.tables.cells import FEW_CELLS, Cells, Mask, Positions, factorize
 from pricefit.tables.types.number import MARKS, parse_number, split_amount
-from pricefit.tables.types.patterns import Parsed, Pattern
+from pricefit.tables.types.patterns import ANY_WORDS, MOST_UNITS, Parsed, Pattern
 
 _LONGEST = 48
 # Fewer cells of one length are quicker to read one by one.
 _FEWEST = 20
 _MOST_TRIES = 40
-# Addresses read as numbers with a unit for each street.
-_MOST_UNITS = 200
 # A float holds this many digits exactly, so dividing by a power of ten is its only rounding.
 _EXACT_DIGITS = 15
 _PLAIN_SPACES = str.maketrans("\xa0\u202f\u2009", "   ")
@@ -34,26 +32,29 @@ Bytes = NDArray[np.uint8]
 
 def parse_numbers(cells: Cells) -> Parsed:
     assert cells.words is not None
-    words, rows = cells.words.drop_nulls(), np.flatnonzero(cells.words.is_not_null().to_numpy())
+    words, rows = cells.words, np.arange(len(cells.words))
+    if words.has_nulls():
+        words, rows = words.drop_nulls(), rows[words.is_not_null().to_numpy()]
     readings = [np.full(len(words), np.nan) for _ in MARKS]
     codes = np.full(len(words), -1, np.int16)
     patterns: dict[Pattern, int] = {}
     for example, at, values in _read_alike(words) if len(words) >= FEW_CELLS else ():
-        pattern = parse_number(example)[0]._replace(zero=False)
+        pattern = parse_number(example)[0]._replace(zero=False, binary=False)
         codes[at] = patterns.setdefault(pattern, len(patterns))
         for convention, read in values.items():
             readings[convention][at] = read
+            if not pattern.unit:
+                codes[at[(read == 0) | (read == 1)]] = -1
 
-    rest = np.flatnonzero((codes < 0) | (readings[0] == 0) | (readings[1] == 0))
+    rest = np.flatnonzero(codes < 0)
     texts, picks = factorize(words.gather(rest) if patterns else words)
     parsed = list(map(parse_number, texts))
     units: Counter[str] = Counter()
     for (pattern, _), count in zip(parsed, np.bincount(picks).tolist(), strict=True):
         units[pattern.unit] += count
-    usual = {"", *dict(units.most_common(_MOST_UNITS))}
-    parsed = [
-        each if each[0].unit in usual else (Pattern((0, 0)), [math.nan] * 2) for each in parsed
-    ]
+    usual = {"", *dict(units.most_common(MOST_UNITS))}
+    rare = Pattern((0, 0), unit=ANY_WORDS), [math.nan] * 2
+    parsed = [each if each[0].unit in usual else rare for each in parsed]
     for convention, column in enumerate(readings):
         column[rest] = np.array([both[convention] for _, both in parsed])[picks]
     own = [patterns.setdefault(pattern, len(patterns)) for pattern, _ in parsed]

@@ -10,7 +10,7 @@ import polars as pl
 
 from pricefit.errors import InvalidInputError, Notice
 from pricefit.tables.cells import Cell, Cells, Locate, factorize, factorize_cells
-from pricefit.tables.names import level_key, quote, tidy
+from pricefit.tables.names import level_key, quote, tidy, yes_no_aliases
 from pricefit.tables.types.column import CategoryFormat, Column, ColumnStats, Converted, Converter
 from pricefit.tables.types.values import kind_of
 
@@ -65,7 +65,15 @@ def count_levels(cells: Cells, locate: Locate) -> LevelCounts:
 def read_categories(stats: ColumnStats, notices: list[Notice]) -> tuple[Column, Converter]:
     found: LevelCounts = stats.found["levels"]
     counts, keys = found.counts.values(), list(map(level_key, found.counts))
-    spellings = list(zip(keys, map(tidy, found.counts), strict=True))
+    texts = list(map(tidy, found.counts))
+    # In a file to be priced, it is for the model to match yes and no to its own levels.
+    if not stats.learned and yes_no_aliases(set(keys)):
+        commonest = sorted(zip(counts, keys, texts, strict=True), reverse=True)
+        text_of = {key: text for _, key, text in reversed(commonest)}
+        aliases = yes_no_aliases(dict.fromkeys(key for _, key, _ in commonest))
+        keys = [aliases.get(key, key) for key in keys]
+        texts = [text_of[key] for key in keys]
+    spellings = list(zip(keys, texts, strict=True))
     label_of = dict(spellings)
     if len(label_of) < len(keys):
         votes: Counter[tuple[str, str]] = Counter()

@@ -16,15 +16,32 @@ class _Format(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
 
-class NumberFormat(_Format):
+def _optional(default: Any, description: str) -> Any:
+    return Field(default, description=description, exclude_if=lambda v: v == default)
+
+
+class _NumericFormat(_Format):
+    blank_words: tuple[str, ...] = _optional(
+        (), "Unreadable cells that became blanks, without their digits. `*` stands for any."
+    )
+
+
+class NumberFormat(_NumericFormat):
     type: Literal["number"] = "number"
     decimal: DecimalMark | None = Field(default=None, description="Null if the file showed none.")
     unit: str | None = Field(default=None, max_length=200, description="Such as `$` or `km`.")
+    yes_no: bool = _optional(False, "Whether it holds only 0 and 1, so that `yes` is 1.")
+    words: Annotated[tuple[str, ...], Field(max_length=7)] = _optional(
+        (), "Words that recur among the numbers, and have terms of their own."
+    )
 
 
-class DateFormat(_Format):
+class DateFormat(_NumericFormat):
     type: Literal["date"] = "date"
     order: DateOrder | None = Field(default=None, description="Null if the file showed none.")
+    decades: tuple[int, int] | None = _optional(
+        None, "The first and last decade of its dates. Placeholders far from them are blanks."
+    )
 
 
 class CategoryFormat(_Format):

@@ -4,12 +4,22 @@ from operator import itemgetter
 
 import numpy as np
 
-from pricefit.errors import InvalidInputError
+from pricefit.errors import InvalidInputError, Notice, counted
 from pricefit.tables.cells import FEW_CELLS, Cells, factorize, factorize_cells
 from pricefit.tables.names import quote
 from pricefit.tables.types.column import ColumnStats, Converted, DateFormat
-from pricefit.tables.types.date import ORDERS, TIME_OF_DAY, parse_date
-from pricefit.tables.types.patterns import Parsed, PatternCounts, Patterns, Reading, Verdict
+from pricefit.tables.types.date import ORDERS, TIME_OF_DAY, is_placeholder, parse_date
+from pricefit.tables.types.patterns import (
+    ANY_WORDS,
+    MOST_UNITS,
+    Parsed,
+    Pattern,
+    PatternCounts,
+    Patterns,
+    Reading,
+    Rule,
+    Verdict,
+)
 
 
 def parse_dates(cells: Cells) -> Parsed:
@@ -22,6 +32,9 @@ def parse_dates(cells: Cells) -> Parsed:
     # Every chunk goes over thousands of dates, so these loops are left to `map`.
     parsed = list(map(parse_date, map(itemgetter(slice(500)), texts)))
     own = list(map(itemgetter(0), parsed))
+    if sum(not any(pattern.readings) for pattern in set(own)) > MOST_UNITS:
+        rare = Pattern((0, 0, 0), unit=ANY_WORDS, likely=1)
+        own = [rare if pattern.unit and pattern.origin == "text" else pattern for pattern in own]
     patterns = {pattern: code for code, pattern in enumerate(dict.fromkeys(own))}
     codes = np.array(list(map(patterns.get, own)), np.int16)[picks]
     days = np.frombuffer(b"".join(map(itemgetter(1), parsed))).reshape(-1, len(ORDERS)).T.copy()
@@ -33,6 +46,11 @@ def parse_dates(cells: Cells) -> Parsed:
 def read_dates(stats: ColumnStats) -> Reading:
     counts: PatternCounts = stats.found["dates"]
     learned = stats.learned if isinstance(stats.learned, DateFormat) else None
+    real = [p.decade for p in counts.sizes if any(p.readings) and not p.placeholder]
+    decades = learned.decades if learned else (min(real), max(real)) if real else None
+    blank = frozenset(pattern for pattern in counts.sizes if is_placeholder(pattern, decades))
+    notices = [_about_placeholders(stats, counts, blank)] if blank else []
+
     given = stats.conventions.options.date_order
     order = given or (learned.order if learned else None)
     expected = ORDERS.index(order) if order else None
@@ -43,7 +61,7 @@ def read_dates(stats: ColumnStats) -> Reading:
     else:
         verdict = counts.settle(orders, expected)
     convention, problem = verdict.convention, None
-    accepted = counts.read_by(convention, or_another=bool(learned and not given))
+    accepted = counts.read_by(convention, or_another=bool(learned and not given)) - blank
     if verdict.doubtful and not order:
         # In a file to be priced, a few doubtful cells are only bad cells.
         if learned and 2 * counts.count(verdict.doubtful) <= counts.count(accepted):
@@ -57,9 +75,18 @@ def read_dates(stats: ColumnStats) -> Reading:
                 f"{quote(stats.name)}: {stats.cite(cell)} could be more than one date, and "
                 f"the column does not settle which. Set {choices}.",
             )
-    format = DateFormat(order=ORDERS[convention] if verdict.shown else order)
-    return Reading(format, counts, convention, accepted, _convert, problem)
+    format = DateFormat(order=ORDERS[convention] if verdict.shown else order, decades=decades)
+    missing = dict.fromkeys(blank, np.nan)
+    return Reading(format, counts, convention, accepted, _convert, problem, notices, missing)
 
 
-def _convert(convention: int, rejected: Patterns, cells: Cells) -> Converted:
-    return cells.cached(parse_dates).convert(convention, rejected)
+def _about_placeholders(stats: ColumnStats, counts: PatternCounts, blank: Patterns) -> Notice:
+    return Notice(
+        "placeholder_dates",
+        f"{quote(stats.name)}: {counted(counts.count(blank), 'placeholder')} far from its other "
+        f"dates, treated as blank: {', '.join(map(stats.cite, counts.examples(blank)))}.",
+    )
+
+
+def _convert(rule: Rule, cells: Cells) -> Converted:
+    return cells.cached(parse_dates).convert(rule)

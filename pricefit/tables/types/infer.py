@@ -5,25 +5,30 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from pricefit.errors import Notice, counted
-from pricefit.tables.cells import SAMPLE_ROWS, Cells, Locate
-from pricefit.tables.names import names_dates, quote
+from pricefit.tables.cells import SAMPLE_ROWS, Cell, Cells, Locate
+from pricefit.tables.names import level_key, names_dates, quote
 from pricefit.tables.types.category_column import count_levels, read_categories
-from pricefit.tables.types.column import Column, ColumnStats, Converter, Scan
+from pricefit.tables.types.column import Column, ColumnStats, Converter, NumberFormat, Scan
 from pricefit.tables.types.date_column import parse_dates, read_dates
 from pricefit.tables.types.number import is_currency, parse_number
-from pricefit.tables.types.number_column import count_numbers, number_scan, read_numbers
-from pricefit.tables.types.patterns import Reading
+from pricefit.tables.types.number_column import FEW_LEVELS, count_numbers, number_scan, read_numbers
+from pricefit.tables.types.patterns import ANY_WORDS, Reading, Rule, words_of
 from pricefit.tables.types.values import Kind, kind_of
+from pricefit.tables.types.words import MOST_WORDS, recurring, word_value
 
 Decision = Reading | str
 """How to read numbers or dates; or, for a category, why it is one if that needs saying."""
 
 _DIGIT_AND_WORD = re.compile(r"\d ?[^\W\d]{2,}")
+_MOST_BLANK_WORDS = 100
+# A rarer word shares the term of the blanks.
+_ROWS_FOR_A_TERM = 5
 _SAMPLED = np.sort(np.random.default_rng(0).random(SAMPLE_ROWS))
 _SCAN_OF_TYPE: dict[str, Scan] = {"number": "numbers", "date": "dates", "category": "levels"}
 _SCANNERS: dict[Scan, Callable[[Cells, Locate], Any]] = {
@@ -69,18 +74,28 @@ def decide(stats: ColumnStats) -> Decision:
             return numbers
         # 20141013 and a spreadsheet's 41925 are dates only under a name that says so.
         message = f"{quote(stats.name)} was read as dates, because of its name.{_advice(stats)}"
-        return replace(dates, notices=[Notice("read_as_dates", message)])
+        return replace(dates, notices=[*dates.notices, Notice("read_as_dates", message)])
     if dates and _holds(stats, dates):
         return dates
     return _why_not(stats, tried) if (tried := numbers or dates) else _why_text(stats)
 
 
+def needs_levels(stats: ColumnStats, decision: Decision) -> bool:
+    """Whether the column is a category, or may prove to be one by its `levels` scan."""
+    return isinstance(decision, str) or _recurring_word(stats, decision) is not None
+
+
 def describe(stats: ColumnStats, decision: Decision) -> tuple[Column, Converter]:
-    """A category needs the `levels` scan by now."""
     name = quote(stats.name)
+    if isinstance(decision, Reading) and (word := _recurring_word(stats, decision)):
+        levels = set(map(level_key, islice(stats.found["levels"].counts, 1_000))) - {""}
+        if len(levels) <= min(FEW_LEVELS, stats.rows / 4):
+            decision = f"it has few values, and {stats.cite(word)} recurs.{_advice(stats)}"
     if isinstance(decision, str):
         notice = Notice("read_as_text", f"{name} was read as text because {decision}")
         return read_categories(stats, [notice] if decision else [])
+    if decision.rejected:
+        decision = _with_words(stats, decision)
     format, counts, notices = decision.format, decision.counts, list(decision.notices)
     if unreadable := counts.count(decision.rejected):
         unit = f" in {quote(format.unit)}" if format.type == "number" and format.unit else ""
@@ -89,9 +104,11 @@ def describe(stats: ColumnStats, decision: Decision) -> tuple[Column, Converter]
             f"{'is' if unreadable == 1 else 'are'} treated as blank: {_examples(stats, decision)}."
         )
         notices.append(Notice("unreadable_cells", message))
-    blanks = stats.rows - counts.sizes.total()
+        format = format.model_copy(update={"blank_words": _blank_words(decision)})
+    blanks = stats.rows - counts.count(decision.accepted) - unreadable
     column = Column(stats.name, format, [], blanks, unreadable, notices, decision.problem)
-    return column, partial(decision.convert, decision.convention, decision.rejected)
+    rule = Rule(decision.convention, decision.rejected, decision.missing)
+    return column, partial(decision.convert, rule)
 
 
 def _estimate_kinds(cells: Cells) -> Counter[Kind]:
@@ -125,13 +142,16 @@ def _holds(stats: ColumnStats, reading: Reading) -> bool:
     """Whether enough cells were read for the column to be of this type."""
     # A workbook gives its errors as blanks, so in text they do not count either.
     bad = reading.counts.count(p for p in reading.rejected if p.origin != "error")
-    return 10 * bad <= stats.rows and bad < reading.counts.count(reading.accepted)
+    # Nor do a few recurring words among many numbers. Many words are names, as are 208 and Boxer.
+    words = recurring(reading, _ROWS_FOR_A_TERM) if reading.counts.varied else []
+    excused = reading.counts.count(words) if len(words) <= 3 else 0
+    return 10 * (bad - excused) <= stats.rows and bad < reading.counts.count(reading.accepted)
 
 
 def _why_codes(stats: ColumnStats, numbers: Reading) -> str | None:
     """Some columns read as numbers, but are names: 02134, or 1Fam in nearly every row."""
     counts, accepted, convention = numbers.counts, numbers.accepted, numbers.convention
-    if units := {pattern.unit for pattern in accepted} - {""}:
+    if units := {pattern.unit for pattern in accepted if not pattern.binary} - {""}:
         if (
             not numbers.rejected
             or any(map(is_currency, units))
@@ -147,6 +167,40 @@ def _why_codes(stats: ColumnStats, numbers: Reading) -> str | None:
         return None
     example = stats.cite(counts.examples(padded)[0])
     return f"it has codes with leading zeros, such as {example}.{_advice(stats)}"
+
+
+def _recurring_word(stats: ColumnStats, reading: Reading) -> Cell | None:
+    """Such as Studio among numbers of rooms, in a column that may have few enough values."""
+    if stats.type or reading.format.type == "date" or reading.counts.varied:
+        return None
+    words = recurring(reading, max(2, stats.rows / 1_000))
+    return reading.counts.first[words[0]][0] if words else None
+
+
+def _with_words(stats: ColumnStats, reading: Reading) -> Reading:
+    """Give each word that recurs among the numbers a value of its own."""
+    if reading.format.type == "date" or (stats.type and not stats.learned):
+        return reading
+    notices = list(reading.notices)
+    if isinstance(stats.learned, NumberFormat):
+        words = stats.learned.words
+    else:
+        found = recurring(reading, _ROWS_FOR_A_TERM)[:MOST_WORDS]
+        if words := tuple(dict.fromkeys(pattern.unit for pattern in found)):
+            cells = ", ".join(stats.cite(reading.counts.first[pattern][0]) for pattern in found[:3])
+            message = f"{quote(stats.name)} holds numbers, and words that get terms of their own"
+            notices.append(Notice("words_among_numbers", f"{message}: {cells}."))
+    unread = (p for p in reading.rejected if not any(p.readings) and p.unit in words)
+    missing = {pattern: word_value(pattern.unit, words) for pattern in unread}
+    format = reading.format.model_copy(update={"words": words})
+    return replace(reading, format=format, notices=notices, missing=missing)
+
+
+def _blank_words(reading: Reading) -> tuple[str, ...]:
+    cells = (cell for p in reading.rejected for cell in reading.counts.first.get(p, ()))
+    words = {words_of(cell.text) for cell in cells}
+    endless = len(words) > _MOST_BLANK_WORDS or any(p.unit == ANY_WORDS for p in reading.rejected)
+    return (ANY_WORDS,) if endless else tuple(sorted(words))
 
 
 def _why_not(stats: ColumnStats, tried: Reading) -> str:

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from pricefit.options.reading import DecimalMark
+from pricefit.tables.names import YES_NO
 from pricefit.tables.types.patterns import Pattern
 
 MARKS: tuple[DecimalMark, DecimalMark] = (".", ",")
@@ -91,12 +92,16 @@ def split_amount(cell: str) -> Amount | None:
 def parse_number(cell: str) -> tuple[Pattern, list[float]]:
     """The cell's pattern, and its value by each decimal mark: NaN if that gives no finite one."""
     amount = split_amount(cell)
+    if amount is None and (word := cell.strip().lower()) in YES_NO:
+        # It has a value, but no reading: only a column of 0 and 1 accepts it.
+        return Pattern((0, 0), unit=word, binary=True), [float(YES_NO[word])] * 2
     plain = [(amount and amount.plain(mark)) or "nan" for mark in MARKS]
     values = [math.nan if math.isinf(value) else value for value in map(float, plain)]
     pattern = Pattern.of(cell, values, amount.unit if amount else "")
     if any(pattern.readings) and not pattern.unit:
         pattern = pattern._replace(
             zero=0 in values,
+            binary=values in ([0, 0], [1, 1]) or cell.strip() in ("0.0", "1.0"),
             fractions=("." in plain[0], "." in plain[1]),
             width=min(len(cell.strip().encode()), _WIDEST),
             padded=_LEADING_ZERO.fullmatch(cell.strip()) is not None,

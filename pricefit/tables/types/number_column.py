@@ -2,6 +2,8 @@
 
 import re
 from collections import Counter
+from dataclasses import replace
+from typing import Literal
 
 import numpy as np
 
@@ -12,8 +14,10 @@ from pricefit.tables.names import quote
 from pricefit.tables.types.bulk import parse_numbers
 from pricefit.tables.types.column import ColumnStats, Conventions, Converted, NumberFormat, Scan
 from pricefit.tables.types.number import MARKS, is_currency, parse_number, unit_fits, unit_key
-from pricefit.tables.types.patterns import Pattern, PatternCounts, Patterns, Reading, Verdict
+from pricefit.tables.types.patterns import Pattern, PatternCounts, Patterns, Reading, Rule, Verdict
 
+# Up to so many values, numbers with a recurring word among them are a category.
+FEW_LEVELS = 12
 _WRITTEN_WITH_POINTS = {"$", "£", "₹", "¥"}
 # A lone m is more often metres than millions.
 _MULTIPLE = re.compile(
@@ -23,11 +27,17 @@ _MULTIPLE = re.compile(
 
 
 def count_numbers(cells: Cells, locate: Locate) -> PatternCounts:
-    counts = PatternCounts() if cells.words is None else cells.cached(parse_numbers).count(locate)
+    counts = PatternCounts()
+    if cells.words is not None:
+        varied = cells.text().head(1_000).n_unique() > 4 * FEW_LEVELS
+        counts = replace(cells.cached(parse_numbers).count(locate), varied=varied)
     if cells.numbers is not None:
         values = cells.numbers.to_numpy()
-        fraction = any((np.floor(some) < some).any() for some in (values[:100], values))
-        pattern = Pattern((1, 1), "parsed" if cells.parsed else "stored", fractions=(fraction,) * 2)
+        both = values[:100], values  # the first few mostly tell
+        fraction = any((np.floor(some) < some).any() for some in both)
+        binary = not fraction and not any(((some < 0) | (some > 1)).any() for some in both)
+        origin: Literal["parsed", "stored"] = "parsed" if cells.parsed else "stored"
+        pattern = Pattern((1, 1), origin, binary=binary, fractions=(fraction, fraction))
         # Zeros matter only among units, and a column with units is scanned as text.
         zeros = 0 if cells.parsed else int(np.count_nonzero(values == 0))
         others = len(values) - cells.numbers.null_count() - zeros
@@ -38,19 +48,19 @@ def count_numbers(cells: Cells, locate: Locate) -> PatternCounts:
     return counts
 
 
-def convert_numbers(convention: int, rejected: Patterns, cells: Cells) -> Converted:
+def convert_numbers(rule: Rule, cells: Cells) -> Converted:
+    if cells.numbers is None and cells.words is not None and not cells.words.has_nulls():
+        return cells.cached(parse_numbers).convert(rule)
     values = np.full(len(cells), np.nan) if cells.numbers is None else cells.numbers.to_numpy()
     unreadable = {}
-    if any(pattern.origin == "stored" for pattern in rejected):
+    if any(pattern.origin == "stored" for pattern in rule.rejected):
         # Stored numbers have no unit, so among numbers that have one only their zeros fit.
         unreadable = {int(at): f"{values[at]:.15g}" for at in np.flatnonzero(abs(values) > 0)}
         values = np.where(values == 0, 0, np.nan)
     if cells.words is None:
         return values, unreadable
     parsed = cells.cached(parse_numbers)
-    read, bad = parsed.convert(convention, rejected)
-    if len(read) == len(values):
-        return read, bad
+    read, bad = parsed.convert(rule)
     values = values.copy()
     values[parsed.rows] = read
     return values, bad | unreadable
@@ -114,13 +124,15 @@ def read_numbers(stats: ColumnStats) -> Reading:
         mark = "."
     elif table.marks == {","}:
         mark = ","
-    format = NumberFormat(decimal=mark, unit=learned.unit if learned else unit)
+    if yes_no := learned.yes_no if learned else bool(accepted) and all(p.binary for p in accepted):
+        accepted |= {pattern for pattern in counts.sizes if pattern.binary}
+    format = NumberFormat(decimal=mark, unit=learned.unit if learned else unit, yes_no=yes_no)
     convert = convert_numbers if scan == "numbers" else _convert_text
     return Reading(format, counts, convention, accepted, convert, problem, notices)
 
 
-def _convert_text(convention: int, rejected: Patterns, cells: Cells) -> Converted:
-    return convert_numbers(convention, rejected, cells.as_text())
+def _convert_text(rule: Rule, cells: Cells) -> Converted:
+    return convert_numbers(rule, cells.as_text())
 
 
 def _expected_mark(stats: ColumnStats) -> DecimalMark | None:

@@ -7,7 +7,7 @@ Counts add up, so chunks can be read apart.
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -18,9 +18,14 @@ from numpy.typing import NDArray
 from pricefit.core.arrays import Floats
 from pricefit.errors import InvalidInputError, Notice
 from pricefit.tables.cells import Cell, Cells, Locate, Positions
+from pricefit.tables.names import name_key
 from pricefit.tables.types.column import Converted, DateFormat, NumberFormat
 
+# Addresses read as numbers with a unit for each street. Past this many, the rest are alike.
+MOST_UNITS = 200
+ANY_WORDS = "*"
 _EXAMPLES = 3
+_NUMERALS = re.compile(r"[-+−.,'’()\s\d]+")
 _BLANKS = frozenset(
     {"", "-", "--", "–", "—", ".", "..", "?", "na", "n/a", "n.a.", "#n/a", "<na>", "\\n"}
     | {"nan", "nat", "null", "none"}
@@ -37,15 +42,26 @@ def is_spreadsheet_error(cell: str) -> bool:
     return _SPREADSHEET_ERROR.fullmatch(cell.strip()) is not None
 
 
+def words_of(cell: str) -> str:
+    """What a cell has besides numbers, by which a model knows the kinds that it could not read."""
+    return _NUMERALS.sub(" ", name_key(cell.strip()[:500])).strip()[:40]
+
+
 class Pattern(NamedTuple):
     readings: tuple[int, ...]
     """One for each convention: 0 if it cannot read the cell, and equal where they agree."""
     origin: Literal["text", "blank", "error", "stored", "parsed"] = "text"
     unit: str = ""
+    """Of a number; or, of a cell that no convention reads, its `words_of`."""
     likely: int = 2
     """How many of the conventions are worth trying unasked."""
+    decade: int = 0
+    placeholder: bool = False
+    """Whether it is a date that programs write for none, such as 9999-12-31."""
     # The rest is noted only of numbers with no unit.
     zero: bool = False
+    binary: bool = False
+    """Whether it is 0 or 1, or a word for no or yes."""
     fractions: tuple[bool, bool] = (False, False)
     width: int = 0
     padded: bool = False
@@ -57,11 +73,12 @@ class Pattern(NamedTuple):
             return cls(readings, "text", unit, likely)
         if is_blank(text):
             return cls(readings, "blank")
-        return cls(readings, "error" if is_spreadsheet_error(text) else "text", likely=likely)
+        origin: Literal["error", "text"] = "error" if is_spreadsheet_error(text) else "text"
+        return cls(readings, origin, words_of(text), likely)
 
     def choose(self, expected: int | None) -> int:
         """The expected convention if it reads the cell, or else the only reading; -1 if none."""
-        if expected is not None and self.readings[expected]:
+        if expected is not None and (self.readings[expected] or self.binary):
             return expected
         others = set(self.readings[: self.likely]) - {0}
         return self.readings.index(others.pop()) if len(others) == 1 else -1
@@ -77,14 +94,18 @@ class PatternCounts:
     sizes: Counter[Pattern] = field(default_factory=Counter)
     first: dict[Pattern, list[Cell]] = field(default_factory=dict)
     """The first few cells of each pattern that differ."""
+    varied: bool = False
+    """Whether there are plainly too many different values for a category."""
 
     def __add__(self, later: PatternCounts) -> PatternCounts:
         first = {p: _distinct(self.first.get(p, []) + cells) for p, cells in later.first.items()}
-        return PatternCounts(self.sizes + later.sizes, self.first | first)
+        return PatternCounts(
+            self.sizes + later.sizes, self.first | first, self.varied or later.varied
+        )
 
     def read_by(self, convention: int, *, or_another: bool = False) -> Patterns:
         if or_another:
-            return frozenset(p for p in self.sizes if p.choose(convention) >= 0)
+            return frozenset(p for p in self.sizes if any(p.readings) and p.choose(convention) >= 0)
         return frozenset(p for p in self.sizes if p.readings[convention])
 
     def count(self, patterns: Iterable[Pattern]) -> int:
@@ -123,6 +144,14 @@ class Verdict(NamedTuple):
     """Whether some cells speak against the convention."""
 
 
+class Rule(NamedTuple):
+    """What converting a chunk takes of a `Reading`."""
+
+    convention: int
+    rejected: Patterns = frozenset()
+    missing: Mapping[Pattern, float] = {}
+
+
 @dataclass(frozen=True)
 class Reading:
     """A column read as numbers or dates, which may yet turn out to be text."""
@@ -131,14 +160,15 @@ class Reading:
     counts: PatternCounts
     convention: int
     accepted: Patterns
-    convert: Callable[[int, Patterns, Cells], Converted]
-    """Given the convention and the rejected patterns, converts a chunk."""
+    convert: Callable[[Rule, Cells], Converted]
     problem: InvalidInputError | None = None
     notices: Sequence[Notice] = ()
+    missing: Mapping[Pattern, float] = field(default_factory=dict)
+    """Patterns that are neither read nor rejected, and the NaN that stands for each."""
 
     @property
     def rejected(self) -> Patterns:
-        return frozenset(self.counts.sizes) - self.accepted
+        return frozenset(self.counts.sizes) - self.accepted - set(self.missing)
 
 
 @dataclass(frozen=True)
@@ -164,17 +194,20 @@ class Parsed:
                 counts.first[pattern] = self._examples(group, locate)
         return counts
 
-    def convert(self, convention: int, rejected: Patterns) -> Converted:
+    def convert(self, rule: Rule) -> Converted:
         """The words' values, and the unreadable ones by their position in the chunk."""
-        values = self.readings[convention]
-        choices = np.array([-1 if p in rejected else p.choose(convention) for p in self.patterns])
-        odd = (choices != convention) & np.array([p.origin != "blank" for p in self.patterns], bool)
-        if not odd.any():
+        values, unread = self.readings[rule.convention], rule.rejected.union(rule.missing)
+        choices = np.array(
+            [-1 if p in unread else p.choose(rule.convention) for p in self.patterns]
+        )
+        filled = np.array([p.origin != "blank" for p in self.patterns], bool)
+        if not (odd := filled & (choices != rule.convention)).any():
             return values, {}
         at = np.flatnonzero(odd[self.codes])
-        choices, values = choices[self.codes[at]], values.copy()
-        values[at] = np.choose(choices + 1, [np.nan, *(each[at] for each in self.readings)])
-        bad = at[choices < 0]
+        codes, values = self.codes[at], values.copy()
+        missing = np.array([rule.missing.get(p, np.nan) for p in self.patterns])[codes]
+        values[at] = np.choose(choices[codes] + 1, [missing, *(each[at] for each in self.readings)])
+        bad = at[np.array([p in rule.rejected for p in self.patterns])[codes]]
         texts = map(str.strip, self.words.gather(bad))
         return values, dict(zip(self.rows[bad].tolist(), texts, strict=True))
 

@@ -12,9 +12,10 @@ import numpy as np
 from pricefit.core.arrays import Floats
 from pricefit.tables.names import quote
 from pricefit.tables.types.column import DateFormat, NumberFormat
-from pricefit.tables.types.date import ORDERS, is_date, parse_date
+from pricefit.tables.types.date import ORDERS, is_date, is_placeholder, parse_date
 from pricefit.tables.types.number import is_number, parse_number, unit_fits
-from pricefit.tables.types.patterns import is_blank, is_spreadsheet_error
+from pricefit.tables.types.patterns import ANY_WORDS, is_blank, is_spreadsheet_error, words_of
+from pricefit.tables.types.words import word_value
 
 Kind = Literal["blank", "number", "date", "near", "text"]
 """`near` is text that starts with a number."""
@@ -43,6 +44,8 @@ def _kind(text: str) -> Kind:
 def read_value(value: str | int | float, format: NumberFormat | DateFormat) -> float:
     """The number, or days since 1970; NaN for a blank. ValueError says why it is unreadable."""
     if type(value) is bool:
+        if format.type == "number" and format.yes_no:
+            return float(value)
         raise ValueError(f"{str(value).lower()} is not a {format.type}")
     if format.type == "date":
         return _date(str(value)[:500], format)
@@ -80,14 +83,23 @@ def read_values(
     return numbers, reasons
 
 
+def was_read_as_blank(value: object, format: NumberFormat | DateFormat) -> bool:
+    """Whether training met unreadable cells like this value, and took them for blanks."""
+    return not {ANY_WORDS, words_of(str(value))}.isdisjoint(format.blank_words)
+
+
 def _number(text: str, format: NumberFormat) -> float:
     pattern, values = parse_number(text)
+    if is_blank(text) or (format.yes_no and pattern.binary):
+        return values[0]
+    if not any(pattern.readings):
+        if pattern.unit in format.words:
+            return word_value(pattern.unit, format.words)
+        raise ValueError(f"{quote(text)} is not a number")
     if not unit_fits(pattern.unit, format.unit):
         expected = f"is in {quote(format.unit)}" if format.unit else "has plain numbers"
         raise ValueError(f"{quote(text)} is in {quote(pattern.unit)}; the column {expected}")
-    if (convention := pattern.choose(int(format.decimal == ","))) < 0 and not is_blank(text):
-        raise ValueError(f"{quote(text)} is not a number")
-    return values[convention]
+    return values[pattern.choose(int(format.decimal == ","))]
 
 
 def _date(text: str, format: DateFormat) -> float:
@@ -96,4 +108,4 @@ def _date(text: str, format: DateFormat) -> float:
     if convention < 0 and not is_blank(text):
         fault = "could be more than one date" if is_date(text) else "is not a date"
         raise ValueError(f"{quote(text)} {fault}; write it as YYYY-MM-DD")
-    return days[convention]
+    return math.nan if is_placeholder(pattern, format.decades) else days[convention]

@@ -79,6 +79,8 @@ def _numeric(
             f"degree {config.degree}. Rescale the column, or leave the row out with where=.",
         )
     mean = float(np.clip(statistics.total[at] / statistics.filled[at], lowest, highest))
+    blanks, *words = statistics.missing[at].tolist()
+    word_terms = [code for code, rows in enumerate(words, 1) if rows]
     return (Number if isinstance(column.format, NumberFormat) else Date).model_validate(
         {
             "name": column.name,
@@ -91,6 +93,7 @@ def _numeric(
             "lowest": lowest,
             "highest": highest,
         }
+        | ({"word_terms": word_terms} if word_terms else {})
     )
 
 

@@ -7,6 +7,7 @@ from operator import add
 import numpy as np
 
 from pricefit.core.arrays import Floats, Ints, Mask
+from pricefit.tables import MOST_WORDS, word_codes
 from pricefit.training.data.batch import Batch, join
 from pricefit.training.data.dataset import Dataset
 
@@ -19,6 +20,8 @@ class ColumnStatistics:
     """For each numeric column, its filled cells; for each category, rows per label, blank first."""
 
     filled: Ints
+    missing: Ints
+    """For each numeric column, how many cells are blank, then how many are each of its words."""
     total: Floats
     lowest: Floats
     highest: Floats
@@ -30,18 +33,21 @@ class ColumnStatistics:
     def of(cls, batch: Batch, labels: list[int], sampled: Mask) -> ColumnStatistics:
         rows, values = batch.rows, batch.rows.numeric
         filled, total = np.full(len(values), len(rows)), values.sum(axis=1)
+        missing = np.zeros((len(values), MOST_WORDS + 1), np.intp)
         for at in np.flatnonzero(np.isnan(total)):
-            present = values[at][~np.isnan(values[at])]
+            present = values[at][~(blank := np.isnan(values[at]))]
+            missing[at] = np.bincount(word_codes(values[at][blank]), minlength=MOST_WORDS + 1)
             filled[at], total[at] = len(present), present.sum()
         counts = zip(rows.codes, labels, strict=True)
         label_rows = [np.bincount(codes + 1, minlength=count + 1) for codes, count in counts]
         lowest, highest = np.fmin.reduce(values, 1), np.fmax.reduce(values, 1)
-        return cls(filled, total, lowest, highest, label_rows, [batch.take(sampled)])
+        return cls(filled, missing, total, lowest, highest, label_rows, [batch.take(sampled)])
 
     @np.errstate(over="ignore", invalid="ignore")
     def __add__(self, other: ColumnStatistics) -> ColumnStatistics:
         return ColumnStatistics(
             self.filled + other.filled,
+            self.missing + other.missing,
             self.total + other.total,
             np.fmin(self.lowest, other.lowest),
             np.fmax(self.highest, other.highest),

@@ -204,6 +204,15 @@ def test_a_guess_at_a_legacy_encoding_is_reported():
     table = table_of("city,price\nМосква,1\nКазань,2\n".encode("cp1251"))
     assert table.columns["city"].labels == ["Казань", "Москва"]
     assert [notice.code for notice in table.notices] == ["encoding_guessed"]
+    assert all(part in table.notices[0].message for part in ("'Москва'", "encoding="))
+
+
+@pytest.mark.parametrize("name", ["size m²", "price (£)"])
+def test_a_sign_in_the_header_of_a_small_windows_file(name):
+    rows = (
+        f"{town},{50 + 7 * i},{i}000\n" for i, town in enumerate(["Leeds", "York", "Hull"] * 10)
+    )
+    assert raw_of(f"town,{name},total\n{''.join(rows)}".encode("cp1252")).names[1] == name
 
 
 @pytest.mark.parametrize("shift", range(3))

@@ -1,6 +1,6 @@
 import pytest
 
-from pricefit.tables import DateFormat, NumberFormat
+from pricefit.tables import NumberFormat
 from tests.tables.reading import column_file, plain, read, refusal, table_of
 
 
@@ -80,7 +80,9 @@ def test_a_stray_cell_does_not_turn_over_a_column():
     assert refusal(column_file(["1,200"] * 99 + ["12,5"])).code == "ambiguous_number"
 
 
-@pytest.mark.parametrize("odd", ["34 Sq. Meter", "1.2M", "2100 - 2850", "ask", "1,2,3", "9" * 400])
+@pytest.mark.parametrize(
+    "odd", ["34 Sq. Meter", "1.2M", "2100 - 2850", "ask 2", "1,2,3", "9" * 400]
+)
 def test_a_tenth_of_the_cells_may_be_unreadable(odd, repeats):
     table = table_of(column_file((["1200"] * 9 + [odd]) * repeats))
     column = table.columns["x"]
@@ -167,7 +169,7 @@ def test_numbers_are_dates_only_under_such_a_name(cell):
 def test_day_and_month_are_settled_by_the_column_or_asked_for():
     table = table_of(column_file(["01/02/2024", "13/02/2024"]))
     assert plain(table)["x"] == ["2024-02-01", "2024-02-13"]
-    assert table.columns["x"].format == DateFormat(order="dmy")
+    assert table.columns["x"].format.order == "dmy"
     text = column_file(["01/01/2024", "01/02/2024"])
     assert all(part in refusal(text).detail for part in ("01/02/2024", "row 3", "date_order=mdy"))
     assert read(text, date_order="mdy")["x"] == ["2024-01-01", "2024-01-02"]
