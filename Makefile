@@ -9,7 +9,7 @@ INSTALL = $(UV) pip install --quiet --python $(VENV) --compile-bytecode \
 # Runs a command; if it fails, stops with one line in place of the command's own output.
 require = $(if $(shell ($1) >/dev/null 2>&1 && echo done),,$(error $(strip $2)))
 
-.PHONY: run test soak lint bench constraints
+.PHONY: run test soak lint clients bench constraints
 
 # Serves on 127.0.0.1:8000, with the example model if there is no other.
 run: $(VENV)/.service
@@ -26,6 +26,12 @@ lint: $(VENV)/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Generators for the tests of generated clients. Their pins conflict with ours, so they live apart.
+clients: $(VENV)/.python
+	$(UV) venv --quiet --clear --python $(BIN)/python tests/clients/.venv
+	$(UV) pip install --quiet --python tests/clients/.venv --requirements tests/clients/requirements.txt
+	cd tests/clients && npm ci --silent --ignore-scripts
 
 # OpenBLAS should pick its fastest kernels, whatever the environment pins.
 bench: $(VENV)/.bench

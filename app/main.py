@@ -2,10 +2,11 @@
 
 import gc
 import logging
+import sys
 from collections.abc import AsyncIterator
 from contextlib import aclosing, asynccontextmanager, closing
 
-from fastapi import FastAPI
+from fastapi import Depends, FastAPI
 from fastapi.middleware.cors import CORSMiddleware
 from fastapi_offline import FastAPIOffline
 from starlette.types import ASGIApp
@@ -15,7 +16,8 @@ from app.api import problems
 from app.api.access import Access
 from app.api.metrics import Metrics
 from app.api.middleware import RequestMiddleware
-from app.api.openapi import DESCRIPTION, SWAGGER_OPTIONS, with_access
+from app.api.openapi import DESCRIPTION, SWAGGER_OPTIONS, completed
+from app.api.query import refuse_unknown_parameters
 from app.api.routes import aliases, models, operations, predictions, training, typed
 from app.api.shortcut import PredictShortcut
 from app.service.background.runtime import Runtime
@@ -36,6 +38,8 @@ def create_api(settings: Settings) -> FastAPI:
                 gc.freeze()
                 gc.set_threshold(50_000)
                 memory.keep_freed()
+                # The event loop waits this long for the GIL, several times in each request.
+                sys.setswitchinterval(0.001)
                 yield {"service": service, "runtime": runtime, "access": access, "metrics": metrics}
                 metrics.save()
 
@@ -55,11 +59,13 @@ def create_api(settings: Settings) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
         swagger_ui_parameters=SWAGGER_OPTIONS,
     )
-    for routes in (training, predictions, models, typed, aliases, operations):
-        api.include_router(routes.router)
+    for routes in (training, predictions, models, typed, aliases):
+        api.include_router(routes.router, dependencies=[Depends(refuse_unknown_parameters)])
+    # Probes and scrapers add parameters of their own.
+    api.include_router(operations.router)
     web.install(api)
     generate = api.openapi
-    api.openapi = lambda: with_access(generate())  # type: ignore[method-assign]
+    api.openapi = lambda: completed(generate())  # type: ignore[method-assign]
     return api
 
 

@@ -27,6 +27,7 @@ class Settings(BaseSettings):
     auth: Literal["on", "off"] = "on"
     api_key: SecretStr | None = None
     read_key: SecretStr | None = None
+    read_key_sees_sales: bool = False
     allowed_hosts: Names = ()
     cors_origins: Names = ()
     root_path: str = ""

@@ -25,6 +25,10 @@ class TooLargeError(PricefitError):
     """More bytes than a stated limit allows."""
 
 
+class ForbiddenError(PricefitError):
+    """The key does not allow it."""
+
+
 class NotFoundError(PricefitError):
     """No such model, alias or job."""
 

@@ -71,6 +71,10 @@ class Api(httpx.Client):
         return pl.read_csv(response.content, infer_schema=False).with_columns(numbers)
 
 
+def bearer(key):
+    return {"Authorization": f"Bearer {key}"}
+
+
 def problem(response, status=422):
     assert response.status_code == status, response.text
     assert response.headers["content-type"] == "application/problem+json"
@@ -135,6 +139,11 @@ class Server:
         with suppress(ProcessLookupError):
             os.killpg(self.process.pid, signal.SIGKILL)
         self.process.wait()
+
+    def client(self, key=None, root=""):
+        """With a new connection for each request, so that requests spread over the workers."""
+        headers = {"Connection": "close"} | (bearer(key) if key else {})
+        return Api(base_url=self.url + root, timeout=120, trust_env=False, headers=headers)
 
     def children(self):
         """The ids of the living processes that the server started, and theirs."""

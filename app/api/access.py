@@ -10,6 +10,7 @@ from ipaddress import ip_address
 from starlette.responses import Response
 from starlette.types import Scope
 
+from app.api import read_key
 from app.api.problems import problem
 from app.logs import log
 from app.settings import Settings
@@ -18,7 +19,6 @@ from app.store.tokens import stored_token
 PUBLIC = re.compile(
     r"/?|/(?:health|ready|docs|openapi\.json|example\.csv|static/.*|docs-assets/.*)"
 )
-READING_POSTS = re.compile(r"/(?:predict|predict/file|models/[^/]+/evaluate)")
 FORWARDING = frozenset(
     b"forwarded via x-forwarded-for x-forwarded-host x-forwarded-proto x-forwarded-port "
     b"x-forwarded-server x-forwarded-prefix x-real-ip x-client-ip true-client-ip "
@@ -35,13 +35,14 @@ class Access:
         self._origins = {origin.rstrip("/").encode() for origin in settings.cors_origins}
         self._read_key = settings.read_key and settings.read_key.get_secret_value().encode()
         self._key = settings.api_key.get_secret_value().encode() if settings.api_key else b""
-        self._where = "It is the server's PRICEFIT_API_KEY."
+        self._reader_sees_sales = settings.read_key_sees_sales
+        self._where = "The key is the server's PRICEFIT_API_KEY."
         if self._off:
             log("auth_off", "warning", message="PRICEFIT_AUTH=off: no request needs a key.")
         elif not self._key:
             path = settings.store_folder / "api_key"
             if key := stored_token(path, 32):
-                self._where = f"It is in the file {path} on the server."
+                self._where = f"The key is in the file {path} on the server."
                 log("api_key", message=f"Requests from elsewhere need the key in {path.resolve()}.")
             else:
                 message = f"No key can be saved in {path}. To serve others, set PRICEFIT_API_KEY."
@@ -49,8 +50,9 @@ class Access:
             self._key = (key or secrets.token_urlsafe(32)).encode()
 
     def refusal(self, scope: Scope, path: str, headers: Headers) -> Response | None:
-        reads = scope["method"] in ("GET", "HEAD")
-        if reads and PUBLIC.fullmatch(path):
+        """Also notes in the scope whether the request `sees_sales`."""
+        scope["sees_sales"] = False
+        if scope["method"] in ("GET", "HEAD") and PUBLIC.fullmatch(path):
             return None
         host = _host_name(headers.get(b"host", b""))
         is_allowed = _is_loopback(host) or host in self._hosts or "*" in self._hosts
@@ -58,20 +60,26 @@ class Access:
             detail = "This server does not answer to that Host. Add it to PRICEFIT_ALLOWED_HOSTS."
             return problem(403, "host_not_allowed", detail)
         if self._off:
+            scope["sees_sales"] = True
             return self._from_another_site(headers)
 
         scheme, _, key = headers.get(b"authorization", b"").partition(b" ")
-        if scheme.lower() == b"bearer":
-            if compare_digest(key.strip(), self._key):
-                return None
-            if self._read_key and compare_digest(key.strip(), self._read_key):
-                if reads or (scope["method"] == "POST" and READING_POSTS.fullmatch(path)):
-                    return None
-                return problem(403, "read_only_key", "This key may only predict and read.")
+        key = key.strip() if scheme.lower() == b"bearer" else b""
+        if compare_digest(key, self._key):
+            scope["sees_sales"] = True
+            return None
+        if self._read_key and compare_digest(key, self._read_key):
+            scope["sees_sales"] = self._reader_sees_sales
+            return read_key.refusal(scope, path)
         if self._trusts_loopback and _is_local(scope, host, headers):
+            scope["sees_sales"] = True
             return self._from_another_site(headers)
-        detail = f"Send the API key as 'Authorization: Bearer KEY'. {self._where}"
-        return problem(401, "key_required", detail, {"WWW-Authenticate": "Bearer"})
+        fault = (
+            "The API key is wrong." if key else "Send the API key as 'Authorization: Bearer KEY'."
+        )
+        return problem(
+            401, "key_required", f"{fault} {self._where}", {"WWW-Authenticate": "Bearer"}
+        )
 
     def _from_another_site(self, headers: Headers) -> Response | None:
         """Where no key is asked for, any page in the user's browser could otherwise call."""

@@ -1,30 +1,38 @@
-"""Request bodies, bounded in size, and the answer to one that creates something.
+"""Request bodies, bounded in size, and answers that are more than JSON.
 
 Routes read their own bodies, so that a limit applies before memory or disk is spent and
 parsing can leave the event loop.
 """
 
+import asyncio
 import sys
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
+from functools import partial
+from io import BytesIO
 from typing import BinaryIO
 
-import orjson
 from fastapi import Request, Response
-from pydantic import BaseModel, ValidationError
+from fastapi.concurrency import run_in_threadpool
+from fastapi.responses import StreamingResponse
+from pydantic import BaseModel
+from python_multipart.multipart import parse_options_header
 from starlette.datastructures import UploadFile
-from starlette.exceptions import HTTPException
+from starlette.formparsers import MultiPartException, MultiPartParser
+from starlette.requests import ClientDisconnect
 from starlette.types import Message
 
-from app.api.problems import invalid_request
+from app.api.read_key import check_options
 from app.service.background.pool import Pool
-from pricefit.errors import InvalidInputError, TooLargeError, clip
+from pricefit.errors import InvalidInputError, TooLargeError
 from pricefit.options.forms import FileOptions
 
 # Each piece of an upload is written on another thread, so a few large ones are much quicker.
 PIECE_BYTES = 1 << 21
 MOST_FIELDS = 1000
 MOST_FIELD_BYTES = 1 << 17
+MOST_OPTION_BYTES = 1 << 20
+NO_FILE = "no_file", "Send the table as a multipart file named 'file': curl -F file=@sales.csv."
 
 
 def limited(request: Request, limit: int = sys.maxsize) -> Request:
@@ -53,15 +61,32 @@ def limited(request: Request, limit: int = sys.maxsize) -> Request:
     return Request(request.scope, receive)
 
 
-def parse_json[Body: BaseModel](kind: type[Body], body: bytes) -> Body:
-    try:
-        return kind.model_validate(orjson.loads(body))
-    except orjson.JSONDecodeError as error:
-        near = clip(body[max(error.pos - 30, 0) : error.pos + 10].decode(errors="replace"))
-        detail = f"The body is not JSON with finite numbers: {error.msg}, near {near}"
-        raise InvalidInputError("invalid_request", detail) from None
-    except ValidationError as error:
-        raise invalid_request(error.errors(include_input=False)) from None
+async def save_body(request: Request, limit: int, file: BinaryIO) -> None:
+    async for piece in limited(request, limit).stream():
+        await run_in_threadpool(file.write, piece)
+
+
+class FormParser(MultiPartParser):
+    """The part called `file` is a file even with no filename, as generated clients send it."""
+
+    _name = _value = b""
+
+    def on_header_field(self, data: bytes, start: int, end: int) -> None:
+        self._name += data[start:end]
+        super().on_header_field(data, start, end)
+
+    def on_header_value(self, data: bytes, start: int, end: int) -> None:
+        self._value += data[start:end]
+        super().on_header_value(data, start, end)
+
+    def on_header_end(self) -> None:
+        if self._name.lower() == b"content-disposition":
+            parameters = parse_options_header(self._value)[1]
+            if parameters.get(b"name") == b"file" and b"filename" not in parameters:
+                filename = b'; filename=""'
+                super().on_header_value(filename, 0, len(filename))
+        self._name = self._value = b""
+        super().on_header_end()
 
 
 @asynccontextmanager
@@ -70,22 +95,57 @@ async def upload[Options: FileOptions](
 ) -> AsyncIterator[tuple[BinaryIO, Options]]:
     """A form's file and options, unless the pool is too busy for them. The file is then deleted."""
     pool.require_room()
+    if not request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
+        raise InvalidInputError(*NO_FILE)
+    limits = {"max_files": 1, "max_fields": MOST_FIELDS, "max_part_size": MOST_FIELD_BYTES}
     try:
-        form = await limited(request).form(
-            max_files=1, max_fields=MOST_FIELDS, max_part_size=MOST_FIELD_BYTES
-        )
-    except HTTPException as error:
-        detail = f"The form cannot be read. {error.detail}"
+        form = await FormParser(request.headers, limited(request).stream(), **limits).parse()
+    except MultiPartException as error:
+        detail = f"The form cannot be read. {error.message}"
         raise InvalidInputError("invalid_form", detail) from None
     try:
-        file = form.get("file")
-        if not isinstance(file, UploadFile):
-            detail = "Send the table as a multipart file named 'file': curl -F file=@sales.csv."
-            raise InvalidInputError("no_file", detail)
+        if not isinstance(file := form.get("file"), UploadFile):
+            raise InvalidInputError(*NO_FILE)
         fields = [(name, text) for name, text in form.multi_items() if isinstance(text, str)]
-        yield file.file, kind.parse(fields)
+        if sum(len(text) for _, text in fields) > MOST_OPTION_BYTES:
+            raise TooLargeError("too_large", "The options are larger than the limit of 1 MiB.")
+        options = kind.parse(fields)
+        check_options(request.scope, options)
+        yield file.file, options
     finally:
         await form.close()
+
+
+async def unless_abandoned[T](request: Request, task: asyncio.Task[T]) -> T:
+    """The task's result. If the client disconnects first, the task is cancelled."""
+
+    async def cancel_on_disconnect() -> None:
+        while (await request.receive())["type"] != "http.disconnect":
+            pass
+        task.cancel()
+
+    watcher = asyncio.create_task(cancel_on_disconnect())
+    try:
+        return await task
+    except asyncio.CancelledError:
+        if watcher.done():
+            raise ClientDisconnect from None
+        raise
+    finally:
+        watcher.cancel()
+
+
+def download(file: BinaryIO, media_type: str, headers: Mapping[str, str] = {}) -> Response:
+    """In pieces, since the server would block while it copied a large answer to its buffer."""
+    headers = {**headers, "Content-Length": str(file.seek(0, 2))}
+    file.seek(0)
+    return StreamingResponse(iter(partial(file.read, PIECE_BYTES), b""), 200, headers, media_type)
+
+
+def json_response(content: bytes) -> Response:
+    if len(content) > PIECE_BYTES:
+        return download(BytesIO(content), "application/json")
+    return Response(content, media_type="application/json")
 
 
 def located(request: Request, path: str, body: BaseModel, status: int) -> Response:

@@ -2,8 +2,12 @@
 
 from typing import Any
 
+from pydantic import BaseModel
+from pydantic.json_schema import models_json_schema
+
 from app.api.access import PUBLIC
-from app.api.schemas import QueryOptions
+from app.api.problems import Problem
+from app.api.schemas import AliasTarget, Batch, QueryOptions
 from pricefit.options.forms import FileOptions, described
 
 Schema = dict[str, Any]
@@ -15,13 +19,36 @@ REFERENCE = "#/components/schemas/{model}"
 CSV: dict[int | str, Any] = {200: {"content": {"text/csv": {"schema": {"type": "string"}}}}}
 
 
-def with_access(schema: Schema) -> Schema:
+def completed(schema: Schema) -> Schema:
     """The key is optional in the schema because requests from the server's machine need none."""
-    schema["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
+    components = schema["components"]
+    components["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
+    components["schemas"] |= schemas_of(AliasTarget, Batch, Problem)
     for path, operations in schema["paths"].items():
         for operation in operations.values():
             operation["security"] = [] if PUBLIC.fullmatch(path) else [{"key": []}, {}]
+    _split_mixed_enums(components)
     return schema
+
+
+def schemas_of(*kinds: type[BaseModel]) -> Schema:
+    return models_json_schema([(kind, "validation") for kind in kinds], ref_template=REFERENCE)[1][
+        "$defs"
+    ]
+
+
+def _split_mixed_enums(node: object) -> None:
+    """Client generators take an enum to be of one type."""
+    if isinstance(node, dict):
+        if isinstance(node.get("enum"), list) and "type" not in node:
+            values = node.pop("enum")
+            node["anyOf"] = [
+                {"type": name, "enum": [value for value in values if isinstance(value, kind)]}
+                for name, kind in (("string", str), ("integer", int))
+            ]
+        node = list(node.values())
+    for child in node if isinstance(node, list) else ():
+        _split_mixed_enums(child)
 
 
 def reference(name: str) -> Schema:

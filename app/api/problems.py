@@ -1,6 +1,6 @@
 """Every error becomes an RFC 9457 problem, here and nowhere else."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from http import HTTPStatus
 from typing import Any
 
@@ -9,11 +9,14 @@ from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
+from starlette.routing import Match
 
+from app.api.schemas import invalid_request
 from app.logs import as_user_error
 from pricefit.errors import (
     ConflictError,
     ExhaustedError,
+    ForbiddenError,
     InvalidInputError,
     NotFoundError,
     PricefitError,
@@ -24,6 +27,7 @@ from pricefit.errors import (
 
 MEDIA_TYPE = "application/problem+json"
 STATUSES: dict[type[PricefitError], int] = {
+    ForbiddenError: 403,
     NotFoundError: 404,
     ConflictError: 409,
     TooLargeError: 413,
@@ -42,7 +46,7 @@ class Problem(BaseModel):
 
 
 # Every route may answer with a problem. Naming 422 keeps FastAPI from describing its own.
-CONTENT = {MEDIA_TYPE: {"schema": Problem.model_json_schema()}}
+CONTENT = {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}
 RESPONSES: dict[int | str, dict[str, Any]] = {
     422: {"description": "Bad input", "content": CONTENT},
     "default": {"description": "Any other error", "content": CONTENT},
@@ -71,15 +75,24 @@ def as_problem(error: Exception, **log_fields: Any) -> Response:
     return problem(STATUSES.get(type(error), 500), error.code, error.detail, headers)
 
 
-def invalid_request(errors: Sequence[Any]) -> InvalidInputError:
-    """The first of pydantic's errors, without the input that it would echo."""
-    path = [part for part in errors[0]["loc"] if part not in ("query", "path", "body")]
-    where = clip(".".join(map(str, path[:3]))) or "The body"
-    return InvalidInputError("invalid_request", f"{where}: {clip(errors[0]['msg'], 200)}.")
-
-
 async def _handle(request: Request, error: Exception) -> Response:
-    return as_problem(error, request_id=request.scope["request_id"].decode())
+    response = as_problem(error, request_id=request.scope["request_id"].decode())
+    if response.status_code == HTTPStatus.METHOD_NOT_ALLOWED:
+        response.headers["Allow"] = ", ".join(_allowed_methods(request)) or "GET, HEAD"
+    return response
+
+
+def _allowed_methods(request: Request) -> list[str]:
+    """Starlette names only those of the first route that has the path."""
+    routes = request.app.routes
+    scopes = (
+        {**request.scope, "method": method} for method in ("GET", "HEAD", "POST", "PUT", "DELETE")
+    )
+    return [
+        scope["method"]
+        for scope in scopes
+        if any(route.matches(scope)[0] == Match.FULL for route in routes)
+    ]
 
 
 HANDLERS = dict.fromkeys([PricefitError, RequestValidationError, HTTPException, Exception], _handle)

@@ -1,12 +1,18 @@
-"""The shapes of requests and responses that belong to HTTP alone."""
+"""The shapes of requests and responses that belong to HTTP alone, and their parsing."""
 
-from pydantic import BaseModel, ConfigDict, Field, SkipValidation, field_validator
+from collections.abc import Sequence
+from typing import Any
 
+import orjson
+from pydantic import BaseModel, ConfigDict, Field, SkipValidation, ValidationError, field_validator
+
+from pricefit.errors import InvalidInputError, TooLargeError, clip
 from pricefit.features.inputs import Value
 from pricefit.model.answers import Quote, RowPrediction
 from pricefit.model.coefficients import Coefficient
 from pricefit.model.summary import Effect
 from pricefit.options.pricing import USUAL_LEVEL, WHICH_MODEL
+from pricefit.options.reading import MAX_CELL_LENGTH
 
 MOST_BATCH_ROWS = 100_000
 
@@ -80,3 +86,29 @@ class Alias(BaseModel):
 
 class Aliases(BaseModel):
     aliases: list[Alias]
+
+
+def parse_json[Body: BaseModel](kind: type[Body], body: bytes) -> Body:
+    try:
+        return kind.model_validate(orjson.loads(body))
+    except orjson.JSONDecodeError as error:
+        if "memory" in error.msg:
+            raise MemoryError from None
+        near = clip(body[max(error.pos - 30, 0) : error.pos + 10].decode(errors="replace"))
+        detail = f"The body is not JSON with finite numbers: {error.msg}, near {near}"
+        raise InvalidInputError("invalid_request", detail) from None
+    except ValidationError as error:
+        raise invalid_request(error.errors(include_input=False)) from None
+
+
+def invalid_request(errors: Sequence[Any]) -> InvalidInputError:
+    """The first of pydantic's errors, without the input that it would echo."""
+    path = [part for part in errors[0]["loc"] if part not in ("query", "path", "body")]
+    where = clip(".".join(map(str, path[:3]))) or "The body"
+    return InvalidInputError("invalid_request", f"{where}: {clip(errors[0]['msg'], 200)}.")
+
+
+def check_length(name: str, value: object, where: str = "") -> None:
+    if len(name) > MAX_CELL_LENGTH or (isinstance(value, str) and len(value) > MAX_CELL_LENGTH):
+        detail = f"{where}{clip(name)}={clip(value)} is longer than {MAX_CELL_LENGTH:,} characters."
+        raise TooLargeError("cell_too_long", detail)

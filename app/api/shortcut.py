@@ -45,7 +45,7 @@ class PredictShortcut:
         if path is None:
             return None
         try:
-            name, options, features = read_query(scope["query_string"], path[1])
+            name, options, features = read_query(scope, path[1])
         except PricefitError:
             return None
         scope["shortcut"] = "/models/{id}/predict" if path[1] else "/predict"

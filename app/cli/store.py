@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from app.cli.common import AsJson, ModelName, opened_service, reporting
+from app.cli.files import writing
 from pricefit.errors import InvalidInputError
 from pricefit.options.pricing import SEARCH, SINCE, UNTIL
 
@@ -73,21 +74,22 @@ def export(
     ] = None,
 ) -> None:
     """Write a model as one JSON document. With no MODEL, the one that answers by default."""
-    with reporting(as_json=False), opened_service() as service:
-        document = service.registry.choose(name).model.to_document().model_dump_json().encode()
-        if output:
-            output.write_bytes(document)
-        else:
-            typer.echo(document)
+    from app.service import tasks
+
+    with reporting(as_json=False), opened_service() as service, writing(output) as out:
+        out.write(tasks.export(service.registry.choose(name).model))
 
 
 @commands.command("import")
 def import_model(file: typer.FileBinaryRead, as_json: AsJson = False) -> None:
     """Store an exported model, under a new id. FILE may be - for standard input."""
     from app.cli import printing
+    from app.service import tasks
 
     with reporting(as_json=as_json), opened_service() as service:
-        printing.show(service.import_model(file.read()).summary, printing.model, as_json)
+        printing.show(
+            service.keep_imported(tasks.read_model(file)).summary, printing.model, as_json
+        )
 
 
 @commands.command()

@@ -1,8 +1,11 @@
 """The service: everything that needs the store."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from threading import Lock
 
-from sqlalchemy import Connection
+from cachetools import LRUCache, cached
+from sqlalchemy import ColumnElement, Connection
 
 from app.service.tasks import train_example
 from app.settings import Settings
@@ -10,8 +13,13 @@ from app.store.aliases import AliasHistory
 from app.store.models import ModelStore, no_such_model
 from app.store.opening import open_database
 from app.store.registry import Registry
-from pricefit.model.model import Model, new_identity
+from pricefit.errors import NotFoundError
+from pricefit.model.model import Model
+from pricefit.model.redaction import redacted_line, redacted_summary
+from pricefit.model.summary import ModelPage, Summary
 from pricefit.options.training import check_alias
+
+REDACTED_SUMMARIES = 256
 
 
 class Service:
@@ -41,10 +49,21 @@ class Service:
         if not self.registry.refresh().ids:
             self.keep(train_example())
 
-    def import_model(self, text: bytes) -> Model:
-        model = Model.from_json(text).with_summary(**new_identity(), promotion=None)
+    def keep_imported(self, model: Model) -> Model:
         self.store.add(model, imported=True)
         return self.registry.remember(model)
+
+    def page(
+        self, limit: int, offset: int, where: Sequence[ColumnElement[bool]], *, redacted: bool
+    ) -> ModelPage:
+        page = self.store.page(limit, offset, where)
+        if not redacted:
+            return page
+        summaries = []
+        for summary in page.models:
+            with suppress(NotFoundError):  # deleted since it was listed
+                summaries.append(self._redacted(summary))
+        return ModelPage(models=summaries, total=page.total)
 
     def delete(self, name: str) -> None:
         self.store.delete(self._id_of(name))
@@ -64,6 +83,10 @@ class Service:
     def roll_back(self, alias: str) -> str:
         """Point an alias at the model that it had before. Returns that model's id."""
         return self.store.roll_back(check_alias(alias))
+
+    @cached(LRUCache(REDACTED_SUMMARIES), lambda _, summary: summary.id, Lock())
+    def _redacted(self, summary: Summary) -> Summary:
+        return redacted_summary(summary, redacted_line(self.store.load_line(summary.id), summary))
 
     def _id_of(self, name: str) -> str:
         if model_id := self.registry.refresh().resolve(name):

@@ -13,6 +13,7 @@ from app.store.schema import aliases, models, revision
 from app.store.search import keywords
 from pricefit.errors import ConflictError, NotFoundError, clip, listing
 from pricefit.model.document import FORMAT_VERSION, Document, pack_symmetric, upgraded
+from pricefit.model.linear import LinearModel
 from pricefit.model.model import Model
 from pricefit.model.summary import ModelPage, Summary
 
@@ -98,6 +99,20 @@ class ModelStore:
         parts["portrait" if row.format_version == 1 else "plots"] = orjson.loads(row.portrait)
         parts |= {"format_version": row.format_version, "covariance": row.covariance}
         return Model.from_document(Document.model_validate(upgraded(parts)))
+
+    def load_line(self, model_id: str) -> LinearModel:
+        """Without the covariance, which is most of a model."""
+        query = select(models.c.format_version, models.c.line).where(models.c.id == model_id)
+        with self._database.read() as connection:
+            row = connection.execute(query).first()
+        if row is None:
+            raise no_such_model(model_id)
+        parts = {
+            "format_version": row.format_version,
+            "line": orjson.loads(row.line),
+            "portrait": None,
+        }
+        return LinearModel.model_validate(upgraded(parts)["line"])
 
     def catalog(self, known: Catalog | None = None) -> Catalog:
         """The current catalog, which is `known` itself if nothing has changed."""

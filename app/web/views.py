@@ -5,8 +5,8 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 
-from app.api.bodies import upload
-from app.api.dependencies import ModelOf, RuntimeOf, ServiceOf
+from app.api.bodies import unless_abandoned, upload
+from app.api.dependencies import ModelName, ModelOf, RuntimeOf, ServiceOf, ViewerOf
 from app.service import tasks
 from app.store.models import DEFAULT_ALIAS
 from app.web import whatif
@@ -33,7 +33,8 @@ async def review_file(request: Request, runtime: RuntimeOf) -> Response:
     """A file that cannot be read is shown as an obstacle, not answered with an error."""
     try:
         async with upload(request, TrainOptions, runtime.files) as (file, options):
-            inspection = await runtime.files.submit(partial(tasks.inspect, file, options))
+            task = runtime.files.submit(partial(tasks.inspect, file, options))
+            inspection = await unless_abandoned(request, task)
     except InvalidInputError as error:
         return render("review.html", inspection=None, obstacle=error.detail)
     obstacle = inspection.obstacle.message if inspection.obstacle else ""
@@ -50,17 +51,19 @@ def succession(service: ServiceOf, alias: str = "") -> Response:
 
 
 @router.get("/models")
-def model_list(service: ServiceOf, page: Annotated[int, Query(ge=1, le=10**6)] = 1) -> Response:
+def model_list(
+    service: ServiceOf, viewer: ViewerOf, page: Annotated[int, Query(ge=1, le=10**6)] = 1
+) -> Response:
     catalog = service.registry.refresh()
     pages = max(-(-len(catalog.ids) // PAGE_SIZE), 1)
     page = min(page, pages)
-    summaries = service.store.page(PAGE_SIZE, (page - 1) * PAGE_SIZE).models
+    summaries = viewer.page(PAGE_SIZE, (page - 1) * PAGE_SIZE).models
     return render("models.html", summaries=summaries, page=page, pages=pages, catalog=catalog)
 
 
 @router.get("/compare")
-def comparison(a: str, b: str, service: ServiceOf) -> Response:
-    models = [service.registry.choose(name).model for name in (a, b)]
+def comparison(a: str, b: str, service: ServiceOf, viewer: ViewerOf) -> Response:
+    models = [viewer.model(name) for name in (a, b)]
     plots = accuracy.side_by_side(models)
     return render("compare.html", models=models, plots=plots, catalog=service.registry.refresh())
 
@@ -77,22 +80,24 @@ def model_page(model: ModelOf, request: Request, service: ServiceOf) -> Response
         effects=effects.pictures(model),
         descent=descent.plots(model),
         terms=leading_terms(model),
-        **_quoted(model, request),
+        summary=model.summary,
+        **_quoted(service.registry.choose(model.summary.id).model, request),
     )
 
 
 @router.get("/models/{id}/quote")
-def quote(model: ModelOf, request: Request) -> Response:
-    return render("model/quote.html", **_quoted(model, request))
+def quote(name: ModelName, request: Request, service: ServiceOf) -> Response:
+    return render("model/quote.html", **_quoted(service.registry.choose(name).model, request))
 
 
 def _quoted(model: Model, request: Request) -> dict[str, object]:
+    """From the whole model, whatever the key, so this must not describe it."""
     asked = whatif.ask(model, request.query_params.multi_items())
     # Behind a proxy, only the browser knows the address that reaches this server.
     address = request.headers.get("x-page-address", str(request.base_url))
     with_key = "authorization" in request.headers
     return {
-        "summary": model.summary,
+        "target": model.summary.target,
         "unit": model.line.target_format.unit,
         "quote": asked,
         "curl": whatif.curl_command(address, model.summary.id, asked.given, with_key=with_key),

@@ -15,6 +15,7 @@ from pricefit.errors import InvalidInputError, clip
 from pricefit.features.columns import Category, Date, Feature, iso_date
 from pricefit.model.answers import Answer
 from pricefit.model.model import Model
+from pricefit.model.redaction import offered_levels
 from pricefit.options.pricing import USUAL_LEVEL
 from pricefit.presentation.charts.bars import Bar, waterfall
 
@@ -58,8 +59,12 @@ def fields(model: Model) -> list[Field]:
 
 def _field(feature: Feature) -> Field:
     if isinstance(feature, Category):
-        levels = [level for level in (*feature.levels, *feature.pooled) if level]
-        listed = len(levels) <= MOST_LISTED_LEVELS and not feature.phrases
+        levels = offered_levels(feature)
+        # A level that is hidden from this key can still be typed.
+        is_complete = not feature.phrases and len(levels) == sum(
+            map(bool, feature.levels + feature.pooled)
+        )
+        listed = is_complete and len(levels) <= MOST_LISTED_LEVELS
         shown = tuple(sorted(levels[:MOST_SUGGESTIONS], key=str.casefold))
         return Field(feature.name, "select" if listed else "suggest", "Type to search", shown)
     if isinstance(feature, Date):

@@ -1,8 +1,9 @@
 """Turn a query, JSON records or a file's rows into `Rows`."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import chain, repeat
+from itertools import repeat
 from operator import itemgetter
 
 import numpy as np
@@ -203,9 +204,12 @@ def _columns(records: Sequence[Mapping[str, Value]]) -> Iterator[tuple[str, Sequ
         else:
             yield from zip(names, zip(*rows, strict=True), repeat(np.arange(len(records))))
             return
-    for name in dict.fromkeys(chain.from_iterable(records)):
-        where = np.flatnonzero([name in record for record in records])
-        yield name, [record[name] for record in records if name in record], where
+    rows_with: dict[str, list[int]] = defaultdict(list)
+    for row, record in enumerate(records):
+        for name in record:
+            rows_with[name].append(row)
+    for name, where in rows_with.items():
+        yield name, [records[row][name] for row in where], np.array(where)
 
 
 def _unseen(category: Category, value: Value) -> Notice:

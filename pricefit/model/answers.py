@@ -1,7 +1,7 @@
 """Quotes as plain data, ready to be sent as JSON, and the schema of that data."""
 
 from collections.abc import Mapping, Sequence
-from itertools import compress
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel, Field
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from pricefit.model.model import Model
 
 Answer = dict[str, Any]
+BATCH_CELLS = 1 << 21
 
 
 class Interval(BaseModel):
@@ -78,16 +79,22 @@ def batch(
     explain: bool,
     notices: tuple[Notice, ...] = (),
 ) -> Answer:
-    inputs = model.parser.from_records(records)
-    if inputs.unreadable:
-        row, error = min(inputs.unreadable.items(), key=lambda item: item[0])
-        raise InvalidInputError(error.code, f"In rows[{row}], {error.detail}")
-    answers = []
-    if records:
+    """Priced in slices, since a row takes room for every feature, however few it gives."""
+    size = max(BATCH_CELLS // len(model.line.features), 1)
+    answers: list[Answer] = []
+    unknown, refusal = 0, None
+    for start in range(0, len(records), size):
+        inputs = model.parser.from_records(records[start : start + size])
+        if inputs.unreadable:
+            row, error = min(inputs.unreadable.items(), key=lambda item: item[0])
+            raise InvalidInputError(error.code, f"In rows[{start + row}], {error.detail}")
         prices = model.predictor.price(inputs, level, explain=explain)
-        if sum(error.code == NOTHING_KNOWN for error in prices.refusals.values()) == len(records):
-            raise _refusal(inputs, prices, 0)
-        answers = _answers(model, prices, level, notices)
+        unknown += sum(error.code == NOTHING_KNOWN for error in prices.refusals.values())
+        if not start and 0 in prices.refusals:
+            refusal = _refusal(inputs, prices, 0)
+        answers += _answers(model, prices, level, notices)
+    if refusal and unknown == len(records):
+        raise refusal
     return {"model_id": model.summary.id, "target": model.summary.target, "predictions": answers}
 
 
@@ -119,9 +126,12 @@ def _answers(
             answer["as_of"] = iso_date(day) if day == day else None
     if prices.parts is not None:
         names = [feature.name for feature in model.line.design.features]
-        explained = zip(answers, prices.parts.tolist(), prices.known.T.tolist(), strict=True)
-        for answer, (*amounts, baseline), known in explained:
-            contributions = dict(compress(zip(names, amounts, strict=True), known))
+        rows, features = prices.known.T.nonzero()
+        amounts = prices.parts[rows, features].tolist()
+        parts = zip(map(names.__getitem__, features.tolist()), amounts, strict=True)
+        counts, baselines = prices.known.sum(axis=0).tolist(), prices.parts[:, -1].tolist()
+        for answer, count, baseline in zip(answers, counts, baselines, strict=True):
+            contributions = dict(islice(parts, count))
             answer["explanation"] = {"baseline": baseline, "contributions": contributions}
     for row, error in prices.refusals.items():
         reasons = (Notice(error.code, error.detail), *answers[row]["warnings"])

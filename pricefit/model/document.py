@@ -36,8 +36,15 @@ class Document(Frozen):
     @classmethod
     def parse(cls, text: bytes) -> Self:
         """A document of this or any earlier format."""
+        # Checked first, because parsing a large table sent by mistake takes gigabytes.
+        if b'"pricefit-model"' not in text:
+            raise invalid_document('It has no "format": "pricefit-model"')
         try:
-            return cls.model_validate(upgraded(orjson.loads(text)))
+            document = orjson.loads(text)
+            if document["format_version"] > FORMAT_VERSION:
+                detail = "A newer pricefit wrote this model. Upgrade this one to read it."
+                raise InvalidInputError("invalid_document", detail)
+            return cls.model_validate(upgraded(document))
         except ValidationError as error:
             first = error.errors(include_input=False)[0]
             where = clip(".".join(map(str, first["loc"])) or "JSON")

@@ -2,8 +2,9 @@
 
 from typing import NamedTuple
 
-from pricefit.model.coefficients import USUAL_CONFIDENCE, Coefficient, coefficient_table
+from pricefit.model.coefficients import USUAL_CONFIDENCE, Coefficient
 from pricefit.model.model import Model
+from pricefit.model.redaction import visible_coefficients
 
 IN_EQUATION = 8
 MOST_ROWS = 250
@@ -19,7 +20,7 @@ class Terms(NamedTuple):
 
 
 def leading_terms(model: Model) -> Terms:
-    table = coefficient_table(model.line, model.moments, USUAL_CONFIDENCE)
+    table = visible_coefficients(model, USUAL_CONFIDENCE)
     first = int(model.line.fit_intercept)
     weights = sorted(table[first:], key=lambda term: -(term.importance or 0))
     nonzero = [term for term in weights if term.estimate]

@@ -65,6 +65,46 @@ def test_unknown_routes_and_methods_are_problems_too(api):
     assert "limit" in problem(api.get("/models?limit=0"))["detail"]
 
 
+@pytest.mark.parametrize(
+    ("path", "allowed"),
+    [
+        ("/predict", {"GET", "POST"}),
+        ("/models/a", {"GET", "DELETE"}),
+        ("/aliases/a", {"PUT", "DELETE"}),
+    ],
+)
+def test_a_405_lists_every_allowed_method(api, path, allowed):
+    response = api.patch(path)
+    problem(response, 405)
+    assert set(response.headers["allow"].split(", ")) - {"HEAD"} == allowed
+
+
+def test_an_unknown_query_parameter_is_refused(api):
+    """This relies on FastAPI's `get_flat_params` and `route.dependant`, which are not public."""
+    model = api.train(HOUSES)
+    for response, says in [
+        (api.get(f"/models/{model['id']}/export?format=sql"), "'format'"),
+        (api.get(f"/models/{model['id']}?id=1"), "'id'"),
+        (api.get("/models?limit=1&ofset=1"), "limit, offset"),
+        (api.upload("/train?target=age", HOUSES), "in the body"),
+    ]:
+        assert problem(response)["code"] == "unknown_parameter"
+        assert says in response.json()["detail"]
+    assert api.get("/health?probe=1").is_success
+
+
+def test_a_file_part_with_no_filename_is_a_file(api):
+    table = houses(5000).write_csv().encode("utf-16")
+    response = api.post("/train", files={"file": (None, table)}, data={"degree": 1})
+    assert b"filename" not in response.request.read()
+    assert response.json()["rows"] == 5000
+
+
+def test_a_document_from_a_newer_format_says_to_upgrade(api):
+    document = {"format": "pricefit-model", "format_version": 99, "something": "new"}
+    assert "Upgrade" in problem(api.post("/models/import", json=document))["detail"]
+
+
 @pytest.mark.parametrize("options", [{}, {"log_target": True, "penalty": "ridge", "degree": 2}])
 def test_an_imported_model_answers_exactly_as_the_original(api, options):
     model = api.train(HOUSES, **options)

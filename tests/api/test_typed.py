@@ -19,7 +19,7 @@ def test_the_schema_types_each_feature_and_describes_the_answers(api):
         "explain",
     ]
     assert types["size"]["type"] == "number"
-    assert types["city"]["enum"] == ["Austin", "Boise", "Côte"]
+    assert types["city"] == {"type": "string", "description": "Such as: Austin, Boise, Côte."}
 
     def is_valid(name, value):
         return jsonschema_rs.is_valid(schema | {"$ref": f"#/components/schemas/{name}"}, value)

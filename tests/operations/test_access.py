@@ -6,15 +6,11 @@ import pytest
 from app.api.access import Access
 from app.settings import Settings
 from tests.samples import houses
-from tests.servers import Server, eventually, problem
+from tests.servers import Server, bearer, eventually, problem
 
 HOUSES = houses()
 PROXIED = {"X-Forwarded-For": "203.0.113.9"}
 PUBLIC = ["/", "/health", "/ready", "/docs", "/openapi.json", "/docs-assets/swagger-ui.css"]
-
-
-def bearer(key):
-    return {"Authorization": f"Bearer {key}"}
 
 
 @pytest.fixture(scope="module")
@@ -44,6 +40,8 @@ def test_whatever_is_not_plainly_local_needs_the_generated_key(server, predict, 
     for path in (predict, "/models", "/metrics", "/nothing"):
         response = server.api.get(path, headers=headers | bearer("wrong"))
         assert "models_store/api_key" in problem(response, 401)["detail"]
+        assert "key is wrong" in response.json()["detail"]
+        assert "Send the API key" in problem(server.api.get(path, headers=headers), 401)["detail"]
         assert response.headers["www-authenticate"] == "Bearer"
     assert server.api.get(predict, headers=headers | bearer(key)).status_code == 200
     for path in PUBLIC:

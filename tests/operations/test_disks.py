@@ -126,21 +126,7 @@ def test_a_store_of_the_first_version_serves_though_it_cannot_be_upgraded(disk, 
     spoil(disk)
     with serving(disk) as server:
         assert server.api.ask({"id": "plain"}, size=2000)["prediction"] > 0
-
-
-def test_a_store_that_lacks_tables_and_is_read_only_is_upgraded_in_memory(tmp_path, disk):
-    (tmp_path / "houses.csv").write_bytes(HOUSES)
-    url = f"sqlite:///{disk}/models.db"
-    assert run_cli(tmp_path, "train", "houses.csv", database_url=url).returncode == 0
-    with closing(sqlite3.connect(disk / "models.db")) as database:
-        database.executescript(
-            "DROP TABLE aliases; DROP TABLE jobs; DROP TABLE revision;"
-            "UPDATE pricefit_version SET version_num = '0001'"
-        )
-    make_read_only(disk)
-    with serving(disk) as server:
-        assert server.api.get("/predict?size=2000").json()["prediction"] > 0
-        assert problem(server.api.upload("/train", HOUSES), 409)["code"] == "read_only_store"
+        assert problem(server.api.delete("/aliases/plain"), 409)["code"] == "read_only_store"
 
 
 def test_deleting_a_model_removes_its_bytes_while_the_server_runs(tmp_path):

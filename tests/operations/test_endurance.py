@@ -12,22 +12,17 @@ import httpx
 from prometheus_client.parser import text_string_to_metric_families
 
 from tests.samples import houses
-from tests.servers import Api, Server, as_file, eventually, problem
+from tests.servers import Server, as_file, eventually, problem
 
 SOAK = bool(os.environ.get("PRICEFIT_TEST_SOAK"))
 HOUSES = as_file(houses())
-
-
-def client(server):
-    """A new connection for each request, so that requests spread over the workers."""
-    return Api(base_url=server.url, timeout=120, trust_env=False, headers={"Connection": "close"})
 
 
 def test_kill_9_loses_no_acknowledged_model_and_leaves_no_half_of_one(tmp_path):
     acknowledged, pauses = {}, random.Random(0)
 
     def train_until_killed(server):
-        with client(server) as api, suppress(httpx.TransportError):
+        with server.client() as api, suppress(httpx.TransportError):
             while True:
                 model = api.train(HOUSES, alias="live", degree=3)
                 acknowledged[model["id"]] = model
@@ -66,7 +61,7 @@ def test_four_workers_give_no_error_and_no_stale_answer_and_count_every_request(
 
         def churn(alias):
             done, last = 0, None
-            with client(server) as api:
+            with server.client() as api:
                 while time.monotonic() < deadline or done < 3:
                     model = api.train(HOUSES)
                     api.ask(model, size=2000)

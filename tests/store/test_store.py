@@ -3,12 +3,14 @@
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from datetime import datetime
+from io import BytesIO
 
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from app.service.service import Service
+from app.service.tasks import read_model
 from app.settings import Settings
 from app.store.jobs import Job, JobStore
 from app.store.opening import open_database
@@ -130,11 +132,13 @@ def test_an_import_answers_only_if_the_store_had_nothing_but_the_example(service
 
     service.train_example_if_empty()
     example = answering()
-    first, second, _ = (service.import_model(text).summary.id for _ in range(3))
+    first, second, _ = (
+        service.keep_imported(read_model(BytesIO(text))).summary.id for _ in range(3)
+    )
     assert answering() == first
     for each in (example, first):
         service.delete(each)
-    service.import_model(text)
+    service.keep_imported(read_model(BytesIO(text)))
     assert answering() == second
     assert service.keep(train_here(HOUSES)).summary.id == answering()
 

@@ -3,10 +3,10 @@
 from fastapi import APIRouter, Request
 from fastapi.concurrency import run_in_threadpool
 
-from app.api.bodies import limited, parse_json
+from app.api.bodies import limited
 from app.api.dependencies import ServiceOf
-from app.api.openapi import describe_body
-from app.api.schemas import Alias, Aliases, AliasTarget
+from app.api.openapi import describe_body, reference
+from app.api.schemas import Alias, Aliases, AliasTarget, parse_json
 from app.store.aliases import AliasHistory
 
 router = APIRouter(prefix="/aliases", tags=["Aliases"])
@@ -20,7 +20,7 @@ def list_aliases(service: ServiceOf) -> Aliases:
     return Aliases(aliases=[Alias(name=name, model_id=named[name]) for name in named])
 
 
-@router.put("/{name}", openapi_extra=describe_body(AliasTarget.model_json_schema()))
+@router.put("/{name}", openapi_extra=describe_body(reference("AliasTarget")))
 async def set_alias(name: str, request: Request, service: ServiceOf) -> Alias:
     """Point the alias at a model."""
     target = parse_json(AliasTarget, await limited(request, MOST_BYTES).body())

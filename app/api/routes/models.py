@@ -6,15 +6,23 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
-from app.api.bodies import limited, located, upload
-from app.api.dependencies import ModelName, ModelOf, RuntimeOf, ServiceOf
+from app.api.bodies import json_response, located, save_body, unless_abandoned, upload
+from app.api.dependencies import (
+    DiskFile,
+    ModelName,
+    ModelOf,
+    RuntimeOf,
+    ServiceOf,
+    ViewerOf,
+)
 from app.api.openapi import describe_body, describe_form, reference
 from app.api.schemas import Coefficients, Effects
 from app.service import tasks
 from app.store.search import matching
-from pricefit.model.coefficients import USUAL_CONFIDENCE, coefficient_table
+from pricefit.model.coefficients import USUAL_CONFIDENCE
 from pricefit.model.document import Document
 from pricefit.model.evaluation import Evaluation
+from pricefit.model.redaction import visible_coefficients
 from pricefit.model.summary import History, ModelPage, PriceIndex, Summary
 from pricefit.options.pricing import SEARCH, SINCE, UNTIL, EvaluationOptions
 
@@ -26,7 +34,7 @@ Confidence = Annotated[float, Query(gt=0, lt=1, description="Of `lower` and `upp
 
 @router.get("")
 def list_models(
-    service: ServiceOf,
+    viewer: ViewerOf,
     limit: Annotated[int, Query(ge=1, le=1000)] = 50,
     offset: Annotated[int, Query(ge=0, lt=2**31)] = 0,
     q: Annotated[str | None, Query(max_length=200, description=SEARCH)] = None,
@@ -34,14 +42,18 @@ def list_models(
     until: Annotated[str | None, Query(description=UNTIL)] = None,
 ) -> ModelPage:
     """The models, newest first."""
-    return service.store.page(limit, offset, matching(q, since, until))
+    return viewer.page(limit, offset, matching(q, since, until))
 
 
 @router.post("/import", status_code=201, response_model=Summary, openapi_extra=IMPORT_BODY)
-async def import_model(request: Request, service: ServiceOf) -> Response:
+async def import_model(
+    request: Request, service: ServiceOf, runtime: RuntimeOf, body: DiskFile
+) -> Response:
     """Store an exported model, under a new id."""
-    body = await limited(request, MOST_DOCUMENT_BYTES).body()
-    model = await run_in_threadpool(service.import_model, body)
+    runtime.files.require_room()
+    await save_body(request, MOST_DOCUMENT_BYTES, body)
+    model = await unless_abandoned(request, runtime.files.submit(partial(tasks.read_model, body)))
+    await run_in_threadpool(service.keep_imported, model)
     return located(request, f"/models/{model.summary.id}", model.summary, 201)
 
 
@@ -66,7 +78,7 @@ def read_history(model: ModelOf) -> History:
 @router.get("/{id}/coefficients")
 def read_coefficients(model: ModelOf, level: Confidence = USUAL_CONFIDENCE) -> Coefficients:
     """Each term's weight, standard error, p-value and confidence interval."""
-    return Coefficients(coefficients=coefficient_table(model.line, model.moments, level))
+    return Coefficients(coefficients=visible_coefficients(model, level))
 
 
 @router.get("/{id}/effects")
@@ -81,17 +93,20 @@ def read_index(model: ModelOf) -> PriceIndex:
     return model.index
 
 
-@router.get("/{id}/export")
-def export_model(model: ModelOf) -> Document:
+@router.get("/{id}/export", response_model=Document)
+async def export_model(model: ModelOf, request: Request, runtime: RuntimeOf) -> Response:
     """The whole model as one document, for `/models/import`."""
-    return model.to_document()
+    task = runtime.batches.submit(partial(tasks.export, model))
+    return json_response(await unless_abandoned(request, task))
 
 
 @router.post("/{id}/evaluate", openapi_extra=describe_form(EvaluationOptions))
 async def evaluate_model(
-    model: ModelOf, request: Request, service: ServiceOf, runtime: RuntimeOf
+    name: ModelName, request: Request, service: ServiceOf, runtime: RuntimeOf
 ) -> Evaluation:
     """The model's errors on a file whose prices are known."""
+    model = (await run_in_threadpool(service.registry.choose, name)).model
     async with upload(request, EvaluationOptions, runtime.files) as (file, options):
         against = await run_in_threadpool(service.named, options.against)
-        return await runtime.files.submit(partial(tasks.evaluate, file, options, model, against))
+        task = runtime.files.submit(partial(tasks.evaluate, file, options, model, against))
+        return await unless_abandoned(request, task)

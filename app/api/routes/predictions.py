@@ -7,19 +7,22 @@ from fastapi import APIRouter, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import StreamingResponse
 
-from app.api.bodies import limited, parse_json, upload
-from app.api.dependencies import ModelName, Output, RuntimeOf, ServiceOf
-from app.api.openapi import CSV, describe_body, describe_form, describe_options
+from app.api.batches import parse_batch, price_batch, price_in_child
+from app.api.bodies import download, json_response, limited, unless_abandoned, upload
+from app.api.dependencies import DiskFile, ModelName, RuntimeOf, ServiceOf
+from app.api.openapi import CSV, describe_body, describe_form, describe_options, reference
 from app.api.query import read_query
-from app.api.schemas import Batch, Prediction, Predictions
+from app.api.read_key import check_options
+from app.api.schemas import Prediction, Predictions, QueryOptions
 from app.service import tasks
-from app.service.predictions import predict_many, predict_one
-from pricefit.model.answers import Answer
+from app.service.predictions import predict_one
+from app.store.registry import Choice
 from pricefit.options.pricing import PricingOptions
 
 router = APIRouter(tags=["Predict"])
 MOST_BATCH_BYTES = 1 << 26
-PIECE_BYTES = 1 << 20
+# Up to both of these, a batch is priced in the server's process, sooner than a child would start.
+SMALL_BYTES, SMALL_CELLS = 1 << 17, 50_000
 
 FEATURES = {
     "name": "features",
@@ -33,11 +36,6 @@ FEATURES = {
 }
 
 
-def _json(answer: Answer) -> Response:
-    """Not validated against the response model, which would take longer than pricing."""
-    return Response(orjson.dumps(answer), media_type="application/json")
-
-
 @router.get(
     "/predict",
     response_model=Prediction,
@@ -47,10 +45,10 @@ def _json(answer: Answer) -> Response:
 )
 def predict(request: Request, service: ServiceOf) -> Response:
     """One price, with its interval."""
-    query = request.scope["query_string"]
-    name, options, features = read_query(query, request.path_params.get("id"))
+    name, options, features = read_query(request.scope, request.path_params.get("id"))
     choice = service.registry.choose(name)
-    return _json(predict_one(choice, features, options.interval_level, options.explain))
+    answer = predict_one(choice, features, options.interval_level, options.explain)
+    return json_response(orjson.dumps(answer))
 
 
 @router.get(
@@ -64,20 +62,29 @@ def predict_with_model(_: ModelName, request: Request, service: ServiceOf) -> Re
 
 
 @router.post(
-    "/predict",
-    response_model=Predictions,
-    openapi_extra=describe_body(Batch.model_json_schema()),
+    "/predict", response_model=Predictions, openapi_extra=describe_body(reference("Batch"))
 )
-async def predict_batch(request: Request, service: ServiceOf) -> Response:
+async def predict_batch(request: Request, service: ServiceOf, runtime: RuntimeOf) -> Response:
     """A price for each row."""
+
+    def choose(options: QueryOptions) -> Choice:
+        check_options(request.scope, options)
+        return service.registry.choose(options.model_id or None)
+
+    def price_if_small() -> bytes | None:
+        choice = choose(batch := parse_batch(body))
+        cells = len(batch.rows) * len(choice.model.line.theta)
+        return price_batch(batch, choice) if cells <= SMALL_CELLS else None
+
+    def choose_for_child(options: QueryOptions, held_id: str | None) -> object:
+        model, notices = choose(options)
+        return None if model.summary.id == held_id else model, notices
+
     body = await limited(request, MOST_BATCH_BYTES).body()
-
-    def answer() -> Response:
-        batch = parse_json(Batch, body)
-        choice = service.registry.choose(batch.model_id or None)
-        return _json(predict_many(choice, batch.rows, batch.interval_level, batch.explain))
-
-    return await run_in_threadpool(answer)
+    if len(body) <= SMALL_BYTES and (answer := await run_in_threadpool(price_if_small)):
+        return json_response(answer)
+    task = runtime.batches.submit(partial(price_in_child, body), responder=choose_for_child)
+    return json_response(await unless_abandoned(request, task))
 
 
 @router.post(
@@ -87,17 +94,15 @@ async def predict_batch(request: Request, service: ServiceOf) -> Response:
     openapi_extra=describe_form(PricingOptions),
 )
 async def predict_file(
-    request: Request, service: ServiceOf, runtime: RuntimeOf, out: Output
+    request: Request, service: ServiceOf, runtime: RuntimeOf, out: DiskFile
 ) -> Response:
     """The file as CSV, with `prediction`, `lower`, `upper` and `note` after its own columns."""
     async with upload(request, PricingOptions, runtime.files) as (file, options):
         choice = await run_in_threadpool(service.registry.choose, options.model_id)
-        await runtime.files.submit(partial(tasks.price, file, options, choice, out))
+        task = runtime.files.submit(partial(tasks.price, file, options, choice, out))
+        await unless_abandoned(request, task)
     headers = {
         "Content-Disposition": 'attachment; filename="priced.csv"',
-        "Content-Length": str(out.seek(0, 2)),
         "X-Model-Id": choice.model.summary.id,
     }
-    out.seek(0)
-    pieces = iter(partial(out.read, PIECE_BYTES), b"")
-    return StreamingResponse(pieces, headers=headers, media_type="text/csv")
+    return download(out, "text/csv", headers)

@@ -7,8 +7,8 @@ from fastapi import APIRouter, Path, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from pydantic import Field
 
-from app.api.bodies import located, upload
-from app.api.dependencies import RuntimeOf, ServiceOf
+from app.api.bodies import located, unless_abandoned, upload
+from app.api.dependencies import RuntimeOf, ServiceOf, ViewerOf
 from app.api.openapi import describe_form
 from app.service import tasks
 from app.store.jobs import Job, JobList
@@ -44,7 +44,8 @@ async def train(request: Request, service: ServiceOf, runtime: RuntimeOf) -> Res
         if form.background:
             job = await runtime.jobs.start(file, form.options())
             return located(request, f"/jobs/{job.id}", job, 202)
-        model = await runtime.trainings.submit(partial(tasks.train, file, form.options()))
+        task = runtime.trainings.submit(partial(tasks.train, file, form.options()))
+        model = await unless_abandoned(request, task)
     await run_in_threadpool(service.keep, model, form.alias)
     return located(request, f"/models/{model.summary.id}", model.summary, 201)
 
@@ -53,19 +54,22 @@ async def train(request: Request, service: ServiceOf, runtime: RuntimeOf) -> Res
 async def inspect_file(request: Request, runtime: RuntimeOf) -> Inspection:
     """Say how `/train` would read the file. Nothing is stored."""
     async with upload(request, TrainForm, runtime.files) as (file, form):
-        return await runtime.files.submit(partial(tasks.inspect, file, form.options()))
+        task = runtime.files.submit(partial(tasks.inspect, file, form.options()))
+        return await unless_abandoned(request, task)
 
 
 @router.get("/jobs")
-def list_jobs(runtime: RuntimeOf, limit: Annotated[int, Query(ge=1, le=1000)] = 50) -> JobList:
+def list_jobs(
+    runtime: RuntimeOf, viewer: ViewerOf, limit: Annotated[int, Query(ge=1, le=1000)] = 50
+) -> JobList:
     """The background trainings of the last week, newest first."""
-    return runtime.jobs.store.latest(limit)
+    return JobList(jobs=list(map(viewer.job, runtime.jobs.store.latest(limit).jobs)))
 
 
 @router.get("/jobs/{id}")
-def read_job(job_id: JobId, runtime: RuntimeOf) -> Job:
+def read_job(job_id: JobId, runtime: RuntimeOf, viewer: ViewerOf) -> Job:
     """How far a background training is; once it has succeeded, its model's id."""
-    return runtime.jobs.store.get(job_id)
+    return viewer.job(runtime.jobs.store.get(job_id))
 
 
 @router.delete("/jobs/{id}")

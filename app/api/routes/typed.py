@@ -2,13 +2,15 @@
 
 from fastapi import APIRouter, Request, Response
 from fastapi.openapi.docs import get_swagger_ui_html
-from pydantic.json_schema import models_json_schema
 
 from app.api import openapi
 from app.api.dependencies import ModelName, ModelOf
+from app.api.problems import Problem
 from app.api.query import RESERVED
 from app.api.schemas import Batch, Prediction, Predictions
+from pricefit.errors import listing
 from pricefit.features.columns import Category, Date, Feature, iso_date
+from pricefit.model.redaction import offered_levels
 
 router = APIRouter(prefix="/models", tags=["Models"])
 MOST_LISTED_LEVELS = 200
@@ -18,8 +20,7 @@ MOST_LISTED_LEVELS = 200
 def read_schema(name: ModelName, model: ModelOf, request: Request) -> openapi.Schema:
     """The predict routes, typed with this model's features. `/models/{id}/docs` shows it."""
     features = {feature.name: _typed(feature) for feature in model.line.features}
-    kinds = [(kind, "validation") for kind in (Batch, Prediction, Predictions)]
-    schemas = models_json_schema(kinds, ref_template=openapi.REFERENCE)[1]["$defs"]  # type: ignore[arg-type]
+    schemas = openapi.schemas_of(Batch, Prediction, Predictions, Problem)
     nullable = {key: {"anyOf": [typed, {"type": "null"}]} for key, typed in features.items()}
     schemas["Row"] = {"type": "object", "properties": nullable, "additionalProperties": False}
     batch = schemas["Batch"]
@@ -32,7 +33,7 @@ def read_schema(name: ModelName, model: ModelOf, request: Request) -> openapi.Sc
     query = [openapi.query_parameter(key, features[key]) for key in features if key not in RESERVED]
     query += openapi.describe_options("interval_level", "explain")
     one = paths["/predict"]["get"] | {"parameters": query}
-    many = paths["/predict"]["post"] | openapi.describe_body(openapi.reference("Batch"))
+    many = paths["/predict"]["post"]
     return {
         "openapi": "3.1.0",
         "info": {"title": f"pricefit model {name}", "version": model.summary.id},
@@ -57,9 +58,10 @@ def read_docs(name: ModelName, _: ModelOf, request: Request) -> Response:
 
 def _typed(feature: Feature) -> openapi.Schema:
     if isinstance(feature, Category):
-        levels = [level for level in (*feature.levels, *feature.pooled) if level]
-        listed = 0 < len(levels) <= MOST_LISTED_LEVELS and not feature.phrases
-        return {"type": "string"} | ({"enum": levels} if listed else {"examples": levels[:5]})
+        # Not an enum: a level that training never saw is accepted, with a warning.
+        levels = offered_levels(feature)
+        about = f"Such as: {listing(levels, MOST_LISTED_LEVELS)}." if levels else "Any text."
+        return {"type": "string", "description": about}
     if isinstance(feature, Date):
         about = f"Default: {iso_date(feature.highest)}, the last date in training."
         return {"type": "string", "format": "date", "description": about}

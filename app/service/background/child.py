@@ -2,18 +2,18 @@
 
 import gc
 import os
-import pickle
 import resource
 import select
 import signal
 import socket
 import sys
+from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from threading import Thread
 
 from app import memory
-from app.logs import as_user_error
+from app.service.background import channel
 from pricefit import progress
 
 KEPT_BYTES = 1 << 29
@@ -23,27 +23,33 @@ MAX_FILES = 2
 def serve(parent: socket.socket) -> None:
     stream = parent.makefile("rwb")
 
-    def reply(kind: str, value: object) -> None:
-        pickle.dump((kind, value), stream)
-        stream.flush()
+    def ask(*question: object) -> object:
+        channel.send(stream, "question", question)
+        kind, value = channel.receive(stream)
+        if kind == "error":
+            raise value
+        return value
 
-    def run(descriptors: list[int]) -> tuple[str, object]:
-        function, arguments, file_positions = pickle.load(stream)
-        progress.reach("reading", 0.0)
-        try:
-            with ExitStack() as stack:
-                for at, descriptor in zip(file_positions, descriptors, strict=True):
-                    arguments[at] = stack.enter_context(os.fdopen(descriptor, "r+b"))
-                return "result", function(*arguments)
-        # A panic in one of the libraries written in Rust is not an Exception.
-        except BaseException as error:
-            return "error", as_user_error(error)
-
-    progress.listener.set(lambda *stage: reply("progress", stage))
+    channel.ask_parent = ask
+    progress.listener.set(lambda *stage: channel.send(stream, "progress", stage))
     while True:
         if not select.select([parent], [], [], memory.IDLE_SECONDS)[0]:
             memory.release_freed()
-        reply(*run(socket.recv_fds(parent, 1, MAX_FILES)[1]))
+        descriptors = socket.recv_fds(parent, 1, MAX_FILES)[1]
+        channel.send(stream, *channel.outcome(_call, descriptors, *channel.receive(stream)[1]))
+
+
+def _call(
+    descriptors: list[int],
+    function: Callable[..., object],
+    arguments: list[object],
+    file_positions: list[int],
+) -> object:
+    progress.reach("reading", 0.0)
+    with ExitStack() as stack:
+        for at, descriptor in zip(file_positions, descriptors, strict=True):
+            arguments[at] = stack.enter_context(os.fdopen(descriptor, "r+b"))
+        return function(*arguments)
 
 
 def _lower_priority() -> None:

@@ -6,6 +6,7 @@ import pickle
 import socket
 import subprocess
 import sys
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
@@ -14,11 +15,13 @@ from pathlib import Path
 from typing import Any
 
 import app
+from app.service.background import channel
 from app.settings import Settings
 from pricefit.errors import OUT_OF_MEMORY, ExhaustedError, UnavailableError
 from pricefit.progress import Listener
 
-SPAWN_ATTEMPTS = 3
+SPAWN_ATTEMPTS = 2
+Responder = Callable[..., object]
 
 
 class NeverStartedError(Exception):
@@ -49,33 +52,75 @@ class Child:
         for clean_up in (self._process.communicate, self._stream.close, self._socket.close):
             self.thread.submit(clean_up)
 
-    def ask(self, message: object, descriptors: list[int], listener: Listener | None) -> Any:
+    def run(
+        self,
+        call: object,
+        descriptors: list[int],
+        listener: Listener | None,
+        responder: Responder | None,
+    ) -> Any:
         failure: Exception = NeverStartedError()
         with suppress(EOFError, OSError, pickle.UnpicklingError):
             socket.send_fds(self._socket, [b"\0"], descriptors)
-            pickle.dump(message, self._stream)
-            self._stream.flush()
-            while (reply := pickle.load(self._stream))[0] == "progress":
+            channel.send(self._stream, "call", call)
+            while True:
+                kind, value = channel.receive(self._stream)
+                if kind == "result":
+                    return value
+                if kind == "error":
+                    failure = value
+                    break
                 failure = ExhaustedError(*OUT_OF_MEMORY)
-                if listener:
-                    listener(*reply[1])
-            if reply[0] == "result":
-                return reply[1]
-            failure = reply[1]
+                if kind == "progress" and listener:
+                    listener(*value)
+                if kind == "question" and responder:
+                    channel.send(self._stream, *channel.outcome(responder, *value))
         raise failure
 
 
-class Pool:
-    def __init__(self, processes: int, settings: Settings) -> None:
-        self._free, self._capacity = asyncio.Semaphore(processes), processes + settings.max_queued
+class Children:
+    """The idle children of one or more pools. One is started ahead of need."""
+
+    def __init__(self, settings: Settings) -> None:
         self._settings, self._idle = settings, [Child(settings)]
+
+    async def run(self, *task: Any) -> Any:
+        for _ in range(SPAWN_ATTEMPTS + len(self._idle)):
+            child, is_sound = self._idle.pop() if self._idle else Child(self._settings), True
+            try:
+                return await asyncio.wrap_future(child.thread.submit(child.run, *task))
+            except NeverStartedError:
+                is_sound = False
+            except asyncio.CancelledError, ExhaustedError:
+                is_sound = False  # a failed allocation may have left it in any state
+                raise
+            finally:
+                if is_sound:
+                    self._idle.append(child)
+                else:
+                    child.close()
+                    self._idle = self._idle or [Child(self._settings)]
+        raise ExhaustedError(*OUT_OF_MEMORY)
+
+    def close(self) -> None:
+        for child in self._idle:
+            child.close()
+            child.thread.shutdown()
+
+
+class Pool:
+    def __init__(self, processes: int, max_queued: float, children: Children) -> None:
+        self._free, self._capacity = asyncio.Semaphore(processes), processes + max_queued
+        self._children = children
         self._tasks: set[asyncio.Task[Any]] = set()
 
     def require_room(self) -> None:
         if len(self._tasks) >= self._capacity:
             raise UnavailableError("busy", "Too much work is waiting. Try again in a few seconds.")
 
-    def submit[T](self, call: partial[T], listener: Listener | None = None) -> asyncio.Task[T]:
+    def submit[T](
+        self, call: partial[T], listener: Listener | None = None, responder: Responder | None = None
+    ) -> asyncio.Task[T]:
         """Make the call in a child when one is free. Cancelling the task kills that child."""
         self.require_room()
         # Files travel as descriptors, duplicated so that the caller may close its own.
@@ -86,7 +131,8 @@ class Pool:
         descriptors = [os.dup(file.fileno()) for file in files.values()]
         arguments = [None if at in files else each for at, each in enumerate(call.args)]
         message = call.func, arguments, list(files)
-        self._tasks.add(task := asyncio.create_task(self._run(message, descriptors, listener)))
+        task = asyncio.create_task(self._run(message, descriptors, listener, responder))
+        self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
         task.add_done_callback(lambda _: list(map(os.close, descriptors)))
         return task
@@ -95,22 +141,7 @@ class Pool:
         for task in self._tasks:
             task.cancel()
         await asyncio.gather(*self._tasks, return_exceptions=True)
-        for child in self._idle:
-            child.close()
-            child.thread.shutdown()
 
     async def _run(self, *task: Any) -> Any:
         async with self._free:
-            for _ in range(SPAWN_ATTEMPTS):
-                child = self._idle.pop() if self._idle else Child(self._settings)
-                try:
-                    return await asyncio.wrap_future(child.thread.submit(child.ask, *task))
-                # A failed allocation may have left the child in any state.
-                except (asyncio.CancelledError, ExhaustedError, NeverStartedError) as error:
-                    child.close()
-                    child = Child(self._settings)
-                    if not isinstance(error, NeverStartedError):
-                        raise
-                finally:
-                    self._idle.append(child)
-        raise ExhaustedError(*OUT_OF_MEMORY)
+            return await self._children.run(*task)

@@ -3,13 +3,14 @@
 import secrets
 from contextlib import ExitStack
 from itertools import count
+from math import inf
 from pathlib import Path
 from threading import Event, Thread
 
 from filelock import FileLock, Timeout
 
 from app.service.background.jobs import Jobs
-from app.service.background.pool import Pool
+from app.service.background.pool import Children, Pool
 from app.service.service import Service
 from app.store.tokens import stored_token
 
@@ -23,8 +24,11 @@ class Runtime:
         settings = service.settings
         self._held = ExitStack()
         self.slot = self._lock_free_slot(settings.store_folder / "workers")
-        self.trainings = Pool(settings.training_processes, settings)
-        self.files = Pool(FILE_PROCESSES, settings)
+        self._children = for_training, for_files = Children(settings), Children(settings)
+        self.trainings = Pool(settings.training_processes, settings.max_queued, for_training)
+        self.files = Pool(FILE_PROCESSES, settings.max_queued, for_files)
+        # Large batches and exports wait behind no file, and are never turned away.
+        self.batches = Pool(FILE_PROCESSES, inf, for_files)
         owner = stored_token(self.slot.with_suffix(".name"), 8) or secrets.token_hex(8)
         self.jobs = Jobs(service, self.trainings, owner)
         self._stopping = Event()
@@ -34,8 +38,10 @@ class Runtime:
     async def aclose(self) -> None:
         await self.jobs.close(SHUTDOWN_SECONDS)
         self._stopping.set()
-        await self.trainings.close()
-        await self.files.close()
+        for pool in (self.trainings, self.files, self.batches):
+            await pool.close()
+        for children in self._children:
+            children.close()
         self._poller.join()
         self._held.close()
 

@@ -41,7 +41,7 @@ export async function request(path, options = {}) {
   const detail = problem.detail ?? `The server answered ${response.status}.`;
   if (response.status === 401) {
     // The page sends the header itself; what helps is the rest, which says where the key is.
-    const about = detail.replace(/^Send the API key as '.*?'\. /, "");
+    const about = detail.replace(/^.*?\. /, "");
     if (await askForKey({ about, refused: hasKey() })) return request(path, options);
   }
   const advice = problem.code === "read_only_key" ? " Give another under “Key”, at the top." : "";

@@ -15,6 +15,8 @@ LINE_POINTS = 60
 
 
 def plots(model: Model) -> list[Plot]:
+    if not model.plots.points.price:  # redacted
+        return []
     line = [_fitted_line(model, value)] if (value := model.plots.points.value) else []
     return [*line, *side_by_side([model]), _residuals(model)]
 
@@ -26,7 +28,11 @@ def side_by_side(models: Sequence[Model]) -> list[Plot]:
         alike = (each.plots.points for each in models if each.summary.target == target)
         return [amount for points in alike for amount in points.price + points.estimate]
 
-    return [_against_actual(model, reach(model.summary.target)) for model in models]
+    return [
+        _against_actual(model, reach(model.summary.target))
+        for model in models
+        if model.plots.points.price
+    ]
 
 
 def _against_actual(model: Model, reach: list[float]) -> Plot:
