@@ -32,7 +32,7 @@ def parse_batch(body: bytes) -> Batch:
 
 
 def price_batch(batch: Batch, choice: Choice) -> bytes:
-    return orjson.dumps(predict_many(choice, batch.rows, batch.interval_level, batch.explain))
+    return orjson.dumps(predict_many(choice, batch.rows, batch))
 
 
 def price_in_child(body: bytes) -> bytes:

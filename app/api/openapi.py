@@ -7,7 +7,7 @@ from pydantic.json_schema import models_json_schema
 
 from app.api.access import PUBLIC
 from app.api.problems import Problem
-from app.api.schemas import AliasTarget, Batch, QueryOptions
+from app.api.schemas import AliasTarget, Batch
 from pricefit.options.forms import FileOptions, described
 
 Schema = dict[str, Any]
@@ -59,11 +59,10 @@ def query_parameter(name: str, schema: Schema) -> Schema:
     return {"name": name, "in": "query", "schema": schema}
 
 
-def describe_options(*names: str) -> list[Schema]:
-    schemas = QueryOptions.model_json_schema()["properties"]
+def describe_options(kind: type[BaseModel]) -> list[Schema]:
     return [
-        query_parameter(name, schemas[name]) | {"description": schemas[name].pop("description")}
-        for name in names
+        query_parameter(name, schema) | {"description": schema.pop("description")}
+        for name, schema in kind.model_json_schema()["properties"].items()
     ]
 
 

@@ -6,27 +6,21 @@ from typing import Any
 import orjson
 from pydantic import BaseModel, ConfigDict, Field, SkipValidation, ValidationError, field_validator
 
-from pricefit.errors import InvalidInputError, TooLargeError, clip
+from pricefit.errors import InvalidInputError, Notice, TooLargeError, clip
 from pricefit.features.inputs import Value
 from pricefit.model.answers import Quote, RowPrediction
 from pricefit.model.coefficients import Coefficient
 from pricefit.model.summary import Effect
-from pricefit.options.pricing import USUAL_LEVEL, WHICH_MODEL
+from pricefit.options.pricing import WHICH_MODEL, QuoteOptions
 from pricefit.options.reading import MAX_CELL_LENGTH
 
 MOST_BATCH_ROWS = 100_000
 
 
-class QueryOptions(BaseModel):
+class QueryOptions(QuoteOptions):
     """The names in a prediction's query that are not features."""
 
-    model_config = ConfigDict(extra="forbid")
-
     model_id: str | None = Field(None, description=WHICH_MODEL)
-    interval_level: float = Field(
-        USUAL_LEVEL, gt=0, lt=1, description="The share of prices that the interval should hold."
-    )
-    explain: bool = Field(False, description="Add what each feature contributes to the price.")
 
 
 class Batch(QueryOptions):
@@ -52,6 +46,7 @@ class Prediction(Quote):
                     "target": "price",
                     "prediction": 474846.36,
                     "interval": {"lower": 361500.0, "upper": 588200.0, "level": 0.9},
+                    "fsd": 0.143,
                     "warnings": [],
                 }
             ]
@@ -63,6 +58,7 @@ class Predictions(BaseModel):
     model_id: str
     target: str
     predictions: list[RowPrediction]
+    warnings: list[Notice] = Field(description="About the request as a whole.")
 
 
 class Coefficients(BaseModel):

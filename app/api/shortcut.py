@@ -16,12 +16,13 @@ from app.api.query import Pairs, read_query
 from app.service.predictions import predict_each
 from app.store.registry import Registry
 from pricefit.errors import PricefitError
+from pricefit.options.pricing import QuoteOptions
 
 PREDICT_PATH = re.compile(r"(?:/models/([^/]+))?/predict")
 JSON = (b"content-type", b"application/json")
 
-# The model asked for, the interval's level, and whether to explain.
-BatchKey = tuple[str | None, float, bool]
+# The model asked for, and the options.
+BatchKey = tuple[str | None, QuoteOptions]
 Reply = asyncio.Future[bytes | None]
 
 
@@ -53,19 +54,18 @@ class PredictShortcut:
         if not self._waiting:
             loop.call_soon(self._answer_all, scope["state"]["service"].registry)
         reply: Reply = loop.create_future()
-        key = name, options.interval_level, options.explain
-        self._waiting.setdefault(key, []).append((features, reply))
+        self._waiting.setdefault((name, options), []).append((features, reply))
         return reply
 
     def _answer_all(self, registry: Registry) -> None:
         waiting, self._waiting = self._waiting, {}
-        for (name, level, explain), requests in waiting.items():
+        for (name, options), requests in waiting.items():
             bodies: list[bytes | None] = [None] * len(requests)
             # A fault is not lost: the route meets it again, for the one request that has it.
             with suppress(Exception):
                 if choice := registry.in_memory(name):
                     queries = [features for features, _ in requests]
-                    answers = predict_each(choice, queries, level, explain, may_block=False)
+                    answers = predict_each(choice, queries, options, may_block=False)
                     bodies = [orjson.dumps(x) if isinstance(x, dict) else None for x in answers]
             for (_, reply), body in zip(requests, bodies, strict=True):
                 if not reply.cancelled():

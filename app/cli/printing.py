@@ -125,6 +125,16 @@ def prediction(answer: dict[str, Any]) -> Parts:
             [name, _number(amount)] for name, amount in [("typical", parts["baseline"]), *amounts]
         ]
         yield _table(["", "amount"], rows)
+    if sales := answer.get("comparables"):
+        rows = [
+            [
+                sale["label"] or f"row {sale['row']}",
+                *map(_number, (sale["price"], sale["adjusted_price"])),
+                _percent(sale["weight"]),
+            ]
+            for sale in sales
+        ]
+        yield _table(["comparable", "price", "adjusted", "weight"], rows)
     yield from _warnings(answer["warnings"])
 
 

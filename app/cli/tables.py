@@ -9,8 +9,8 @@ import typer
 
 from app.cli.common import AsJson, opened_service, with_options
 from app.cli.files import Files, table_paths, writing
-from pricefit.options.forms import FileOptions
-from pricefit.options.pricing import PricingOptions
+from pricefit.options.forms import FileOptions, validated
+from pricefit.options.pricing import PricingOptions, QuoteOptions
 from pricefit.options.training import TrainOptions
 from pricefit.progress import progress_bar
 
@@ -58,6 +58,7 @@ def predict(
     options: PricingOptions,
     as_json: AsJson = False,
     explain: Annotated[bool, typer.Option("--explain", help="Show each feature's part.")] = False,
+    comparables: Annotated[int, typer.Option(help="Show this many similar sales.")] = 0,
     output: Annotated[
         Path | None,
         typer.Option("--output", "-o", help="Write a priced file here, not to standard output."),
@@ -78,7 +79,13 @@ def predict(
         if reading := options.model_fields_set & FileOptions.model_fields.keys():
             raise typer.BadParameter(f"--{min(reading).replace('_', '-')} is for a file of rows")
         pairs = [item.partition("=")[::2] for item in what]
-        answer = predict_one(choice, pairs, options.interval_level, explain)
+        asked = validated(
+            QuoteOptions,
+            interval_level=options.interval_level,
+            explain=explain,
+            comparables=comparables,
+        )
+        answer = predict_one(choice, pairs, asked)
         printing.show(answer, printing.prediction, as_json)
         return
     if explain or as_json:

@@ -7,23 +7,24 @@ from pricefit.errors import InvalidInputError
 from pricefit.features.inputs import Value
 from pricefit.model import answers
 from pricefit.model.answers import Answer
+from pricefit.options.pricing import QuoteOptions
 
 Query = Iterable[tuple[str, str]]
 
 
-def predict_one(choice: Choice, query: Query, level: float, explain: bool) -> Answer:
-    return answers.only(predict_each(choice, [query], level, explain))
+def predict_one(choice: Choice, query: Query, options: QuoteOptions) -> Answer:
+    return answers.only(predict_each(choice, [query], options))
 
 
 def predict_each(
-    choice: Choice, queries: Sequence[Query], level: float, explain: bool, *, may_block: bool = True
+    choice: Choice, queries: Sequence[Query], options: QuoteOptions, *, may_block: bool = True
 ) -> list[Answer | InvalidInputError]:
     model, notices = choice
     inputs = model.parser.from_queries(queries)
-    return answers.quotes(model, inputs, level, explain, notices, may_block=may_block)
+    return answers.quotes(model, inputs, options, notices, may_block=may_block)
 
 
 def predict_many(
-    choice: Choice, records: Sequence[Mapping[str, Value]], level: float, explain: bool
+    choice: Choice, records: Sequence[Mapping[str, Value]], options: QuoteOptions
 ) -> Answer:
-    return answers.batch(choice.model, records, level, explain, choice.notices)
+    return answers.batch(choice.model, records, options, choice.notices)

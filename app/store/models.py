@@ -76,6 +76,7 @@ class ModelStore:
             "history": model.history.model_dump_json(),
             "portrait": model.plots.model_dump_json(),
             "covariance": pack_symmetric(model.cross),
+            "sales": model.sales and model.sales.model_dump_json(),
             "keywords": keywords(model.summary),
             "trained_at": model.summary.trained_at.timestamp(),
         }
@@ -98,10 +99,11 @@ class ModelStore:
         parts = {name: orjson.loads(getattr(row, name)) for name in ("summary", "line", "history")}
         parts["portrait" if row.format_version == 1 else "plots"] = orjson.loads(row.portrait)
         parts |= {"format_version": row.format_version, "covariance": row.covariance}
+        parts["sales"] = row.sales and orjson.loads(row.sales)
         return Model.from_document(Document.model_validate(upgraded(parts)))
 
     def load_line(self, model_id: str) -> LinearModel:
-        """Without the covariance, which is most of a model."""
+        """Without the covariance and the sales, which are most of a model."""
         query = select(models.c.format_version, models.c.line).where(models.c.id == model_id)
         with self._database.read() as connection:
             row = connection.execute(query).first()

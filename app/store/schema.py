@@ -38,6 +38,7 @@ models = Table(
     Column("trained_at", Double, nullable=False, server_default="0"),
     # An import, which does not answer just for being the newest.
     Column("standby", Boolean, nullable=False, server_default=false()),
+    Column("sales", Text),
     sqlite_autoincrement=True,
 )
 

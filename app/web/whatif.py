@@ -16,7 +16,7 @@ from pricefit.features.columns import Category, Date, Feature, iso_date
 from pricefit.model.answers import Answer
 from pricefit.model.model import Model
 from pricefit.model.redaction import offered_levels
-from pricefit.options.pricing import USUAL_LEVEL
+from pricefit.options.pricing import QuoteOptions
 from pricefit.presentation.charts.bars import Bar, waterfall
 
 MOST_LISTED_LEVELS = 100
@@ -49,6 +49,8 @@ def fields(model: Model) -> list[Field]:
     Sorting by the size of the effect would lead with pairs of features that cancel out.
     """
     design, weights = model.line.design, np.array(model.line.theta[1:])
+    if model.cross is None:
+        return [_field(design.features[at]) for at in np.argsort(-np.array(model.line.spreads))]
     pull = model.cross @ weights
     # A redundant feature has no weight, so it is ranked by the one that it would have alone.
     spare = design.terms_made_from(~model.line.needed)
@@ -80,7 +82,7 @@ def ask(model: Model, pairs: Pairs) -> Quote:
     if not given:
         return Quote(given)
     try:
-        answer = predict_one(Choice(model, ()), given.items(), USUAL_LEVEL, explain=True)
+        answer = predict_one(Choice(model, ()), given.items(), QuoteOptions(explain=True))
     except InvalidInputError as error:
         for name, value in given.items():
             if error.detail.startswith(blame := f"{name}={clip(value)}: "):

@@ -3,11 +3,13 @@
 With G = XᵀX/n and b = Xᵀy/n, the gradient Gw − b equals Xᵀ(Xw − y)/n. So these are the
 iterates of descent over the rows, at a cost per step that does not depend on their number.
 
+A weight may be bound to the sign that `signs` gives it.
+
 Each way of stepping is an endless generator of (weights, gradient), starting with the
 point it was given. `descend` decides when to stop.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import count
 
@@ -15,7 +17,7 @@ import numpy as np
 from scipy.linalg import blas, eigvalsh
 from scipy.sparse.linalg import eigsh
 
-from pricefit.core.arrays import Floats
+from pricefit.core.arrays import Floats, Ints
 from pricefit.core.rank import cholesky, solve_factored
 
 Steps = Iterator[tuple[Floats, Floats]]
@@ -51,14 +53,16 @@ def descend(steps: Steps, small_gradient: float, at_least: int, at_most: int) ->
     return Descent(weights, size, trail)
 
 
-def fixed_rate_steps(gram: Floats, b: Floats, l1: Floats, start: Floats, rate: float) -> Steps:
+def fixed_rate_steps(
+    gram: Floats, b: Floats, l1: Floats, signs: Ints, start: Floats, rate: float
+) -> Steps:
     """The textbook rule, w ← w − rate·∇J; a lasso penalty then shrinks w towards zero."""
-    weights, shrinks = start, l1.any()
+    weights, shrinks, shrink = start, l1.any() or signs.any(), soft_threshold(rate * l1, signs)
     while True:
         gradient: Floats = gram @ weights - b
         following = weights - rate * gradient
         if shrinks:
-            following = soft_threshold(following, rate * l1)
+            following = shrink(following)
             gradient = (weights - following) / rate
         yield weights, gradient
         weights = following
@@ -91,7 +95,13 @@ def conjugate_steps(gram: Floats, b: Floats, start: Floats) -> Steps:
 
 
 def proximal_steps(
-    gram: Floats, b: Floats, l1: Floats, l2: Floats | float, start: Floats, steepest: float
+    gram: Floats,
+    b: Floats,
+    l1: Floats,
+    l2: Floats | float,
+    signs: Ints,
+    start: Floats,
+    steepest: float,
 ) -> Steps:
     """Accelerated proximal descent (FISTA), restarted whenever momentum points uphill.
 
@@ -99,10 +109,10 @@ def proximal_steps(
     of starting weights (m × p), m problems descend together.
     """
     rate = 1 / steepest
-    threshold, damping = rate * l1, 1 / (1 + rate * l2)
+    shrink, damping = soft_threshold(rate * l1, signs), 1 / (1 + rate * l2)
 
     def step_from(point: Floats) -> Floats:
-        return soft_threshold(point - rate * (point @ gram - b), threshold) * damping
+        return shrink(point - rate * (point @ gram - b)) * damping
 
     yield start, (start - step_from(start)) * steepest
     weights = ahead = start
@@ -123,9 +133,10 @@ def normal_equation_steps(gram: Floats, b: Floats, start: Floats) -> Steps:
         yield weights, np.zeros_like(b)
 
 
-def soft_threshold(weights: Floats, threshold: Floats) -> Floats:
-    """Move each weight towards zero by its threshold, stopping at exactly zero."""
-    return weights - np.minimum(np.maximum(weights, -threshold), threshold)
+def soft_threshold(threshold: Floats, signs: Ints) -> Callable[[Floats], Floats]:
+    """Moves each weight towards zero by its threshold, or all the way if it has the wrong sign."""
+    low, high = np.where(signs > 0, -np.inf, -threshold), np.where(signs < 0, np.inf, threshold)
+    return lambda weights: weights - np.minimum(np.maximum(weights, low), high)
 
 
 def largest_eigenvalue(gram: Floats) -> float:

@@ -11,7 +11,7 @@ from typing import Literal, Self
 import numpy as np
 
 from pricefit.core import descent
-from pricefit.core.arrays import Floats, Mask, submatrix
+from pricefit.core.arrays import Floats, Ints, Mask, submatrix
 from pricefit.core.moments import Moments
 from pricefit.core.rank import cholesky, find_basis, solve_factored
 from pricefit.options.training import USUAL_ITERATIONS
@@ -35,7 +35,8 @@ class UnstableRateError(ValueError):
 class Method:
     """What to minimise, and how. Given weights for `start` have the intercept first.
 
-    `penalties` give each term a ridge of its own, in place of standardising.
+    `penalties` give each term a ridge of its own, in place of standardising. A weight with a
+    sign in `signs` has that sign, or is zero.
     """
 
     intercept: bool = True
@@ -43,12 +44,18 @@ class Method:
     alpha: float = 0.0
     l1_ratio: float = 0.0
     penalties: Floats | None = None
+    signs: Ints | None = None
     normal_equation: bool = False
     learning_rate: float | None = None
     max_iterations: int = USUAL_ITERATIONS
     tolerance: float | None = None
     start: Literal["zeros", "random"] | Floats = "zeros"
     seed: int = 0
+
+    @property
+    def is_free(self) -> bool:
+        """Whether the weights have neither a penalty nor a bound."""
+        return not self.alpha and self.signs is None
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,6 +94,7 @@ class Problem:
     b: Floats
     l1: Floats
     l2: Floats
+    signs: Ints
     term_mean: Floats
     target_mean: float
 
@@ -110,7 +118,8 @@ def pose(moments: Moments, method: Method, *, penalised: bool) -> Problem:
     b = seen.cross[:-1, -1][kept] / seen.weight / scale
     weight = penalty_scale(moments, method)[kept] / scale
     l1, l2 = method.l1_ratio * weight, (1 - method.l1_ratio) * weight**2
-    return Problem(kept, scale, gram, b, l1, l2, terms.mean, float(seen.mean[-1]))
+    signs = np.zeros(len(b), int) if method.signs is None else method.signs[kept]
+    return Problem(kept, scale, gram, b, l1, l2, signs, terms.mean, float(seen.mean[-1]))
 
 
 def penalty_scale(moments: Moments, method: Method) -> Floats:
@@ -141,8 +150,9 @@ def refitter(moments: Moments, method: Method) -> Callable[[float, Floats], Floa
     """The optimal theta for any target on these terms, given its mean and centred products."""
     problem = pose(moments, method, penalised=method.alpha > 0)
     l1, l2 = method.alpha * problem.l1, method.alpha * problem.l2
-    steepest = descent.largest_eigenvalue(problem.gram) if l1.any() else 0.0
-    factor = None if l1.any() else cholesky(problem.gram, l2)
+    is_smooth = not (l1.any() or problem.signs.any())
+    steepest = 0.0 if is_smooth else descent.largest_eigenvalue(problem.gram)
+    factor = cholesky(problem.gram, l2) if is_smooth else None
     latest = np.zeros_like(problem.b)
 
     def refit(mean: float, products: Floats) -> Floats:
@@ -150,7 +160,7 @@ def refitter(moments: Moments, method: Method) -> Callable[[float, Floats], Floa
         about_zero = 0 if method.intercept else mean * moments.mean[:-1]
         b = (products / moments.weight + about_zero)[problem.kept] / problem.scale
         if factor is None:
-            steps = descent.proximal_steps(problem.gram, b, l1, l2, latest, steepest)
+            steps = descent.proximal_steps(problem.gram, b, l1, l2, problem.signs, latest, steepest)
             small = TOLERANCE * float(np.linalg.norm(b))
             latest = descent.descend(steps, small, 0, REFIT_ITERATIONS).weights
         else:
@@ -190,8 +200,9 @@ def _fit_with_chosen_steps(moments: Moments, problem: Problem, method: Method) -
     tolerance = CONJUGATE_TOLERANCE
     if method.normal_equation:
         steps = descent.normal_equation_steps(gram, b, start)
-    elif l1.any():
-        steps = descent.proximal_steps(gram, b, l1, 0.0, start, descent.largest_eigenvalue(gram))
+    elif l1.any() or problem.signs.any():
+        steepest = descent.largest_eigenvalue(gram)
+        steps = descent.proximal_steps(gram, b, l1, 0.0, problem.signs, start, steepest)
         tolerance = TOLERANCE
     else:
         steps = descent.conjugate_steps(gram, b, start)
@@ -230,7 +241,8 @@ def _fit_with_fixed_rate(moments: Moments, problem: Problem, method: Method, rat
     first = _starting_theta(moments, method, kept)
     weights = first[1:][kept]
     start = np.append(first[0] + weights @ centre, weights * scale)
-    steps = descent.fixed_rate_steps(gram, b, alphas * method.l1_ratio, start, rate)
+    signs = np.append(0, problem.signs)
+    steps = descent.fixed_rate_steps(gram, b, alphas * method.l1_ratio, signs, start, rate)
 
     # Unscaled, one large column's gradient would hide that the intercept is still far off.
     lengths = np.sqrt(np.where(gram.diagonal() > 0, gram.diagonal(), 1))

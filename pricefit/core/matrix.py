@@ -28,12 +28,14 @@ class Matrix:
     def take(self, rows: slice | Ints) -> Matrix:
         return Matrix(self.dense[:, rows], self.index[:, rows], self.value[:, rows], self.width)
 
-    def times(self, weights: Floats) -> Floats:
-        """X·w, for one vector of weights (width) or several (width × m)."""
+    def times(self, weights: Floats | sparse.csr_array) -> Floats:
+        """X·w, for one vector of weights (width) or several (width × m), which may be sparse."""
         product = self.dense.T @ weights[: len(self.dense)]
         if not self.index.size:
             return product
-        if weights.ndim == 1:
+        if not isinstance(weights, np.ndarray):
+            product += (self.slots @ weights).toarray()
+        elif weights.ndim == 1:
             product += np.einsum("sn,sn->n", self.value, weights.take(self.index))
         elif self.index.size * weights.shape[1] <= GATHER_LIMIT:
             product += (self.value.T[:, None] @ weights.take(self.index.T, axis=0))[:, 0]

@@ -54,6 +54,8 @@ def _sparse_path(problem: Problem, alphas: Floats) -> Floats:
         batch = alphas[at : at + BATCH, None]
         start = np.tile(solved[-1][-1], (len(batch), 1))
         l1, l2 = batch * problem.l1, batch * problem.l2
-        steps = descent.proximal_steps(problem.gram, problem.b, l1, l2, start, steepest)
+        steps = descent.proximal_steps(
+            problem.gram, problem.b, l1, l2, problem.signs, start, steepest
+        )
         solved.append(descent.descend(steps, small, 0, PATH_ITERATIONS).weights)
     return np.vstack(solved[1:])

@@ -1,13 +1,13 @@
 """Ridge fits by factorisation, for the searches that need many of them.
 
-Here a penalty is in rows: ½·Σ penalty·w² is added to ½·RSS. A penalty is then the noise's
+Here a penalty is in rows: ½·Σ penalty·w² is added to ½·RSS. It is then the noise's
 variance over the weight's prior variance, and holds for any number of rows.
 """
 
 import numpy as np
-from scipy.linalg import lapack, solve_triangular
+from scipy.linalg import blas, cho_solve, lapack, solve_triangular
 
-from pricefit.core.arrays import Floats, Ints
+from pricefit.core.arrays import Floats, Ints, submatrix
 from pricefit.core.fitting import mean_squared_error
 from pricefit.core.moments import Moments
 from pricefit.core.rank import cholesky, solve_factored
@@ -45,16 +45,47 @@ def learn_penalties(
     return penalties
 
 
-def nested_errors(seen: Moments, held: Moments, penalties: Floats, stages: Ints) -> Floats:
-    """The held rows' squared error with the terms of stage 0, of stages 0 and 1, and so on.
+class RidgeFactor:
+    """One factorisation of the terms, which serves any target.
 
-    With terms in order of stage, the factor of each fit is a corner of the next one's.
+    Terms are taken in order of their `stages`, so the factor for the first few stages is a corner
+    of the whole. A weight with a sign in `signs` has that sign, or is zero.
     """
-    order = np.argsort(stages, kind="stable")
-    factor = cholesky(seen.select(order).cross, penalties[order])
-    whitened = solve_triangular(factor, seen.cross[order, -1], lower=True, check_finite=False)
-    each_stage = whitened[:, None] * (stages[order, None] <= np.arange(stages.max() + 1))
-    weights = np.empty_like(each_stage)
-    weights[order] = solve_triangular(factor, each_stage, lower=True, trans=1, check_finite=False)
-    thetas = np.vstack([seen.mean[-1] - seen.mean[:-1] @ weights, weights]).T
-    return held.weight * mean_squared_error(held, thetas)
+
+    def __init__(self, moments: Moments, penalties: Floats, stages: Ints, signs: Ints) -> None:
+        self.weight, self.mean = moments.weight, moments.mean[:-1]
+        self._target = float(moments.mean[-1]), moments.cross[:-1, -1].copy()
+        self._order = order = np.argsort(stages, kind="stable")
+        self._stages, self._signs = stages[order], signs[order]
+        self._factor = cholesky(submatrix(moments.cross, order), penalties[order])
+        self._bounded = np.flatnonzero(self._signs)
+        if len(self._bounded):
+            bounds = (np.arange(len(order))[:, None] == self._bounded) * self._signs[:, None]
+            self._response = cho_solve((self._factor, True), bounds, check_finite=False)
+            self._root = cholesky(bounds.T @ self._response)
+        self.theta = self.solve(*self._target)
+
+    def solve(self, mean: float, products: Floats) -> Floats:
+        """Theta, given the target's mean and its centred products with the terms."""
+        weights = solve_factored(self._factor, products[self._order])
+        if len(self._bounded):
+            from scipy.optimize import nnls  # slow to import, and rarely needed
+
+            # The dual problem, in the few bounds' multipliers, is non-negative least squares.
+            slack = solve_triangular(self._root, (weights * self._signs)[self._bounded], lower=True)
+            weights += self._response @ nnls(self._root.T, -slack, maxiter=50 * len(slack))[0]
+            weights[weights * self._signs < 0] = 0
+        return self._with_intercept(mean, weights[None])[0]
+
+    def nested(self, count: int) -> Floats:
+        """A theta for the terms of stage 0, of stages 0 and 1, and so on; signs are ignored."""
+        mean, products = self._target
+        whitened = blas.dtrsv(self._factor, products[self._order], lower=True)
+        each = whitened[:, None] * (self._stages[:, None] <= np.arange(count))
+        weights = solve_triangular(self._factor, each, lower=True, trans=1, check_finite=False)
+        return self._with_intercept(mean, weights.T)
+
+    def _with_intercept(self, mean: float, ordered: Floats) -> Floats:
+        weights = np.empty_like(ordered)
+        weights[:, self._order] = ordered
+        return np.column_stack([mean - weights @ self.mean, weights])

@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from pricefit.core.arrays import Floats
-from pricefit.features.rows import NO_LEVEL
+from pricefit.features.rows import NO_LEVEL, UNSEEN
 from pricefit.tables import (
     EPOCH,
     CategoryFormat,
@@ -33,16 +33,17 @@ class Frozen(BaseModel):
 class NumericFeature(Frozen):
     """A column of quantities. Terms are built from value − `centre`; blanks take the `mean`.
 
-    Values outside `usual` are warned of. Unless `blank_is_known`, training saw too few blanks
-    to tell what they mean, and one in a request counts as left out. `placeholders`, such as
-    year 0, take the mean too, and each has a term of its own.
+    Values outside `usual` are warned of. `placeholders`, such as year 0, take the mean too, and
+    each has a term of its own. A `direction` is the only way in which a larger value may move the
+    price. Only format 1 has `blank_is_known`: a blank in a request is then not left out.
     """
 
     name: str
     mean: float
     centre: float
     has_blanks: bool
-    blank_is_known: bool
+    blank_is_known: bool = False
+    direction: Literal[-1, 0, 1] = 0
     usual: tuple[float, float]
     placeholders: tuple[float, ...] = ()
 
@@ -87,6 +88,8 @@ class Category(Frozen):
     pooled: tuple[str, ...] = ()
     phrases: tuple[str, ...] = ()
     words: tuple[str, ...] = ()
+    ordered: int = Field(0, ge=0, description="The price never falls along so many first levels.")
+    blank_is_known: bool = Field(False, description="In format 1, null is the blank level.")
 
     @property
     def width(self) -> int:
@@ -96,12 +99,12 @@ class Category(Frozen):
     def codes(self, value: str | int | float | bool | None) -> list[int]:
         """The value's level; then, for text, its leading phrases and its words."""
         key = "" if value is None else level_key(value)
-        level = self._levels.get(key, NO_LEVEL)
+        level = self._levels.get(key, UNSEEN if key else NO_LEVEL)
         if not self.phrases:
             return [level]
         starts = [self._phrases.get(phrase, NO_LEVEL) for phrase in leading_phrases(key)]
         held = [self._words[word] for word in dict.fromkeys(key.split()) if word in self._words]
-        if level == NO_LEVEL and (held or max(starts) != NO_LEVEL):
+        if level == UNSEEN and (held or max(starts) != NO_LEVEL):
             level = len(self.levels)
         return [level, *starts, *held, *[NO_LEVEL] * OTHER_WORDS][: self.width]
 

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from pricefit.core.arrays import Floats, Mask
+from pricefit.core.arrays import Floats, Ints, Mask
 from pricefit.core.matrix import Matrix
 from pricefit.errors import InvalidInputError
 from pricefit.features.columns import Feature
@@ -19,6 +19,8 @@ from pricefit.features.terms.base import Encoder, Part, Term, Values
 
 # Moments take 8·terms² bytes for each fold.
 MAX_TERMS = 5000
+# Rows are encoded in runs of about this many terms, which stay in the processor's cache.
+RUN_CELLS = 1 << 19
 
 
 class Design(FeatureSet):
@@ -45,6 +47,7 @@ class Design(FeatureSet):
                 f"The features make {len(self.terms):,} terms and the limit is {MAX_TERMS:,}. "
                 "Leave columns out with exclude=, raise min_level_rows= or lower degree=.",
             )
+        self.run_rows = max(RUN_CELLS // (len(self.terms) + 1), 512)
         self.knots = {name: at for each in self._encoders for name, at in each.knots.items()}
 
     def __reduce__(self) -> tuple[type[Self], tuple[object, ...]]:
@@ -65,6 +68,13 @@ class Design(FeatureSet):
         index, value = slots(values) if slots else (rows.codes[:0], rows.numeric[:0])
         stacked = dense[0] if len(dense) == 1 else np.concatenate([rows.numeric[:0], *dense])
         return Matrix(stacked, index, value, len(self.terms))
+
+    def times(self, rows: Rows, weights: Floats | sparse.csr_array) -> Floats:
+        """The rows' terms times the weights, in little memory."""
+        if len(rows) <= (run := self.run_rows):
+            return self.encode(rows).times(weights)
+        runs = (rows.take(slice(start, start + run)) for start in range(0, len(rows), run))
+        return np.concatenate([self.encode(each).times(weights) for each in runs])
 
     def in_file_units(self, theta: Floats) -> Floats:
         """Theta (1 + terms × any) as it applies to the values in the file."""
@@ -87,6 +97,32 @@ class Design(FeatureSet):
         columns = [self.position[name] for term in self.terms for name in term.sources]
         parts = (np.repeat(1 / counts, counts), columns, np.append(0, counts.cumsum()))
         return sparse.csr_array(parts, shape=(len(self.terms), len(self.features)))
+
+    @cached_property
+    def factor_shares(self) -> sparse.csr_array:
+        """Each term split among the factors (terms × factors)."""
+        return self.shares @ sparse.eye_array(len(self.factors), format="csr")[self.factor_of]
+
+    @cached_property
+    def own_terms(self) -> Mask:
+        """The terms of one factor alone; the others are interactions."""
+        return np.diff(self.factor_shares.indptr) == 1
+
+    @cached_property
+    def signs(self) -> Ints:
+        """By term, the sign that its feature's direction allows its weight; 0 for either."""
+        rising = [term.kind in ("powers", "slopes", "curves", "steps") for term in self.terms]
+        return (self.shares @ self.directions * rising).astype(int)
+
+    @cached_property
+    def bounds(self) -> Floats:
+        """The lowest and highest values (2 × numeric features × 1) that any term tells apart."""
+        ends = [
+            [end for each in self._encoders for end in each.bounds.get(feature.name, ())]
+            for feature in self.numeric
+        ]
+        bounds = [(min(each, default=-np.inf), max(each, default=np.inf)) for each in ends]
+        return np.reshape(bounds, (-1, 2)).T[..., None]
 
     @cached_property
     def term_names(self) -> list[str]:

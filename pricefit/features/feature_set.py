@@ -1,13 +1,14 @@
 """A model's features together: where each one is in `Rows`, and how blanks are filled."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import accumulate, pairwise
 
 import numpy as np
 
-from pricefit.core.arrays import Floats, as_column
+from pricefit.core.arrays import Floats, Ints, as_column
 from pricefit.features.columns import Category, Date, Feature, Number
 from pricefit.features.rows import LEFT_OUT, NO_LEVEL, Rows
 
@@ -50,6 +51,29 @@ class FeatureSet:
         """Its position. Unless it is the time column, it is the latest: a sale follows the rest."""
         date = max(self.dates, key=lambda x: (x.name == time_column, x.mean), default=None)
         return self.position[date.name] if date else None
+
+    @cached_property
+    def directions(self) -> Ints:
+        """By feature: 1 if it may only raise the price, −1 if only lower it, and else 0."""
+        ordered = (int(category.ordered > 0) for category in self.categories)
+        return np.array([*(feature.direction for feature in self.numeric), *ordered], int)
+
+    @cached_property
+    def factors(self) -> dict[str, list[int]]:
+        """What has an effect of its own, and its features: the coordinates count as one."""
+        location = "(location)" if "location" in self.position else "location"
+        factors = defaultdict(list)
+        for name, at in self.position.items():
+            factors[location if name in (self.coordinates or ()) else name].append(at)
+        return dict(factors)
+
+    @cached_property
+    def factor_of(self) -> Ints:
+        """By feature, the position of its factor."""
+        found = np.empty(len(self.features), np.intp)
+        for at, members in enumerate(self.factors.values()):
+            found[members] = at
+        return found
 
     def unknown_rows(self, count: int) -> Rows:
         return Rows(

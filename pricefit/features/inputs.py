@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from itertools import repeat
 from operator import itemgetter
 
@@ -10,13 +11,12 @@ import numpy as np
 
 from pricefit.core.arrays import Ints
 from pricefit.errors import InvalidInputError, Notice, clip
-from pricefit.features.columns import Category
 from pricefit.features.feature_set import FeatureSet
+from pricefit.features.matching import LevelMatcher, Value
 from pricefit.features.rows import LEFT_OUT, NO_LEVEL, Rows
 from pricefit.tables import (
     Chunk,
     Table,
-    level_key,
     name_key,
     read_value,
     read_values,
@@ -24,7 +24,7 @@ from pricefit.tables import (
     was_read_as_blank,
 )
 
-Value = str | int | float | bool | None
+__all__ = ["InputParser", "Inputs", "Value"]
 
 
 @dataclass(slots=True)
@@ -34,14 +34,18 @@ class Inputs:
     rows: Rows
     notices: dict[int, list[Notice]] = field(default_factory=dict)
     unreadable: dict[int, InvalidInputError] = field(default_factory=dict)
+    ignored: list[str] = field(default_factory=list)
 
 
 class InputParser:
     """Reads inputs for one design. `ignored` names are accepted, and have no effect."""
 
-    def __init__(self, design: FeatureSet, ignored: Iterable[str]) -> None:
+    def __init__(
+        self, design: FeatureSet, ignored: Iterable[str], *, approximate: bool = False
+    ) -> None:
         self._design = design
         self._positions = design.position
+        self._matchers = [LevelMatcher(x, approximate=approximate) for x in design.categories]
         self._formats = [feature.format for feature in design.numeric]
         self._by_key: dict[str, int | None] = dict.fromkeys(map(name_key, ignored))
         self._by_key |= {name_key(name): at for name, at in self._positions.items()}
@@ -54,17 +58,23 @@ class InputParser:
         notices, unreadable = {}, {}
         for row, pairs in enumerate(queries):
             try:
-                if unseen := self._read_query(pairs, numeric[row], codes[row]):
-                    notices[row] = unseen
+                if noticed := self._read_query(pairs, numeric[row], codes[row]):
+                    notices[row] = noticed
             except InvalidInputError as error:
                 unreadable[row] = error
         return Inputs(Rows(np.array(numeric).T, np.array(codes, np.int32).T), notices, unreadable)
 
     def from_records(self, records: Sequence[Mapping[str, Value]]) -> Inputs:
-        """A row per record. A missing key is left out; null is a blank."""
+        """A row per record. A missing key or null is left out, and so is a name that is no feature.
+
+        One that looks like a misspelt feature is refused, as its price would be wrong unnoticed.
+        """
         inputs = Inputs(self._design.unknown_rows(len(records)))
         given = np.zeros((len(self._positions), len(records)), bool)
         for name, values, where in _columns(records):
+            if name_key(name) not in self._by_key and not self._is_misspelt(name):
+                inputs.ignored.append(name)
+                continue
             at = self._position(name)
             if at is None:
                 continue
@@ -118,7 +128,7 @@ class InputParser:
         self, pairs: Iterable[tuple[str, str]], numeric: list[float], codes: list[int]
     ) -> list[Notice]:
         design, count = self._design, len(numeric)
-        unseen, given = [], set()
+        noticed, given = [], set()
         for name, text in pairs:
             at = self._positions.get(name)
             if (at is None and (at := self._position(name)) is None) or not text.strip():
@@ -133,13 +143,17 @@ class InputParser:
                     if not (notice := self._as_blank(at, text)):
                         raise _unreadable(name, text, str(reason)) from None
                     numeric[at] = np.nan
-                    unseen.append(notice)
+                    noticed.append(notice)
             else:
-                category = design.categories[at - count]
-                found = codes[design.code_slices[at - count]] = category.codes(text)
-                if found[0] == NO_LEVEL:
-                    unseen.append(_unseen(category, text))
-        return unseen
+                found, notice = self._matchers[at - count].match(text)
+                codes[design.code_slices[at - count]] = found
+                if notice:
+                    noticed.append(notice)
+        return noticed
+
+    def _is_misspelt(self, name: str) -> bool:
+        names = [_joined(each)[:100] for each in self._positions]
+        return bool(get_close_matches(_joined(name)[:100], names, n=1, cutoff=0.75))
 
     def _as_blank(self, at: int, value: Value) -> Notice | None:
         """An unreadable value is a blank, and no error, if its like was one in training."""
@@ -175,18 +189,11 @@ class InputParser:
         self, inputs: Inputs, at: int, labels: Sequence[Value], picks: Ints, where: Ints
     ) -> None:
         """Give row `where[i]` the level `labels[picks[i]]` of category number `at`."""
-        category = self._design.categories[at]
-        lookup = np.array([category.codes(label) for label in labels], np.int32).T
-        inputs.rows.codes[self._design.code_slices[at], where] = lookup[:, picks]
-        unseen = {
-            pick: _unseen(category, label)
-            for pick in np.flatnonzero(lookup[0] == NO_LEVEL).tolist()
-            if (label := labels[pick]) is not None and level_key(label)
-        }
-        if unseen:
-            hit = np.isin(picks, list(unseen))
-            for row, pick in zip(where[hit].tolist(), picks[hit].tolist(), strict=True):
-                inputs.notices.setdefault(row, []).append(unseen[pick])
+        codes, notices = zip(*map(self._matchers[at].match, labels), strict=True)
+        inputs.rows.codes[self._design.code_slices[at], where] = np.array(codes, np.int32)[picks].T
+        hit = np.array([notice is not None for notice in notices])[picks]
+        for row, pick in zip(where[hit].tolist(), picks[hit].tolist(), strict=True):
+            inputs.notices.setdefault(row, []).append(notices[pick])
 
 
 def _joined(name: str) -> str:
@@ -210,11 +217,6 @@ def _columns(records: Sequence[Mapping[str, Value]]) -> Iterator[tuple[str, Sequ
             rows_with[name].append(row)
     for name, where in rows_with.items():
         yield name, [records[row][name] for row in where], np.array(where)
-
-
-def _unseen(category: Category, value: Value) -> Notice:
-    message = f"Training never saw {category.name}={clip(value)}, so it counts as left out."
-    return Notice("unseen_level", message)
 
 
 def _unreadable(name: str, value: Value, reason: str) -> InvalidInputError:

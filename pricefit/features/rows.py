@@ -7,6 +7,8 @@ from pricefit.core.arrays import Floats, Ints, Mask
 # NaN is a blank cell, which training may have learned from. These mark a value not given.
 LEFT_OUT = float("inf")
 NO_LEVEL = -1
+# A level that was given, but that the model has no term for.
+UNSEEN = -2
 
 
 @dataclass(slots=True)

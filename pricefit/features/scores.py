@@ -41,6 +41,7 @@ class Scaler:
 
     def __init__(self, scores: Sequence[Score], features: dict[str, int]) -> None:
         self.position = {score.feature: at for at, score in enumerate(scores)}
+        self.bounds = {score.feature: (score.low, score.high) for score in scores}
         self._sources = np.array([features[score.feature] for score in scores], dtype=np.intp)
         self._low, self._high, self._mean, self._sd = (
             as_column([getattr(score, name) for score in scores])

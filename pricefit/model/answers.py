@@ -2,20 +2,24 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import islice
+from math import inf
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 from pydantic import BaseModel, Field
 
-from pricefit.errors import InvalidInputError, Notice
+from pricefit.errors import InvalidInputError, Notice, TooLargeError, listing
 from pricefit.features.columns import iso_date
 from pricefit.features.inputs import Inputs, Value
 from pricefit.model.predictor import NOTHING_KNOWN, Prices
+from pricefit.options.pricing import QuoteOptions
 
 if TYPE_CHECKING:
     from pricefit.model.model import Model
 
 Answer = dict[str, Any]
 BATCH_CELLS = 1 << 21
+MOST_COMPARABLE_CELLS = 5_000_000
 
 
 class Interval(BaseModel):
@@ -27,17 +31,33 @@ class Interval(BaseModel):
 class Explanation(BaseModel):
     """The baseline and the contributions add up to the prediction."""
 
-    baseline: float = Field(description="The price of the average training row.")
+    baseline: float = Field(
+        description="The typical training sale: the mean of their estimates, which for a log "
+        "model is the geometric mean."
+    )
     contributions: dict[str, float]
+
+
+class Comparable(BaseModel):
+    row: int = Field(description="In the training file.")
+    label: str | None
+    price: float
+    adjusted_price: float = Field(description="Moved by the model's estimate of the differences.")
+    weight: float = Field(description="Its share in the comparables' view of the price.")
+    features: dict[str, float | str | None]
 
 
 class RowPrediction(BaseModel):
     prediction: float | None = Field(description="Null if refused; the first warning says why.")
     interval: Interval | None
+    fsd: float | None = Field(
+        None, description="Forecast standard deviation: half the 68% interval, over the price."
+    )
     warnings: list[Notice]
     mean: float | None = Field(None, description="For log models, whose prediction is the median.")
     as_of: str | None = Field(None, description="For models with a date: the date priced.")
     explanation: Explanation | None = None
+    comparables: list[Comparable] | None = Field(None, description="Nearest first.")
 
 
 class Quote(RowPrediction):
@@ -49,17 +69,16 @@ class Quote(RowPrediction):
 def quotes(
     model: Model,
     inputs: Inputs,
-    level: float,
-    explain: bool,
+    options: QuoteOptions,
     notices: tuple[Notice, ...] = (),
     *,
     may_block: bool = True,
 ) -> list[Answer | InvalidInputError]:
     """Separate requests, priced together. `notices` are added to each one's warnings."""
-    prices = model.predictor.price(inputs, level, explain=explain, may_block=may_block)
+    prices = model.predictor.price(inputs, options, may_block=may_block)
     about = {"model_id": model.summary.id, "target": model.summary.target}
     answers: list[Answer | InvalidInputError]
-    answers = [about | each for each in _answers(model, prices, level, notices)]
+    answers = [about | each for each in _answers(model, prices, options.interval_level, notices)]
     for row in prices.refusals:
         answers[row] = _refusal(inputs, prices, row)
     return answers
@@ -75,27 +94,35 @@ def only(answers: list[Answer | InvalidInputError]) -> Answer:
 def batch(
     model: Model,
     records: Sequence[Mapping[str, Value]],
-    level: float,
-    explain: bool,
+    options: QuoteOptions,
     notices: tuple[Notice, ...] = (),
 ) -> Answer:
-    """Priced in slices, since a row takes room for every feature, however few it gives."""
+    """A row that cannot be priced gets the reason, unless no row knows any feature."""
+    if len(records) * options.comparables * len(model.line.features) > MOST_COMPARABLE_CELLS:
+        detail = "The answer would be too large. Ask for fewer comparables, or send fewer rows."
+        raise TooLargeError("too_large", detail)
+    # In slices, since a row takes room for every feature, however few it gives.
     size = max(BATCH_CELLS // len(model.line.features), 1)
     answers: list[Answer] = []
+    ignored: dict[str, None] = {}
     unknown, refusal = 0, None
     for start in range(0, len(records), size):
         inputs = model.parser.from_records(records[start : start + size])
-        if inputs.unreadable:
-            row, error = min(inputs.unreadable.items(), key=lambda item: item[0])
-            raise InvalidInputError(error.code, f"In rows[{start + row}], {error.detail}")
-        prices = model.predictor.price(inputs, level, explain=explain)
+        prices = model.predictor.price(inputs, options)
         unknown += sum(error.code == NOTHING_KNOWN for error in prices.refusals.values())
         if not start and 0 in prices.refusals:
             refusal = _refusal(inputs, prices, 0)
-        answers += _answers(model, prices, level, notices)
+        answers += _answers(model, prices, options.interval_level, notices)
+        ignored |= dict.fromkeys(inputs.ignored)
     if refusal and unknown == len(records):
         raise refusal
-    return {"model_id": model.summary.id, "target": model.summary.target, "predictions": answers}
+    message = f"Ignored, as no features of this model: {listing(list(ignored), 100)}."
+    return {
+        "model_id": model.summary.id,
+        "target": model.summary.target,
+        "predictions": answers,
+        "warnings": [Notice("fields_ignored", message)] if ignored else [],
+    }
 
 
 def _refusal(inputs: Inputs, prices: Prices, row: int) -> InvalidInputError:
@@ -107,16 +134,17 @@ def _refusal(inputs: Inputs, prices: Prices, row: int) -> InvalidInputError:
 def _answers(
     model: Model, prices: Prices, level: float, shared: tuple[Notice, ...]
 ) -> list[Answer]:
-    columns = prices.bounds.tolist()
+    columns = [*prices.bounds.tolist(), prices.fsd.tolist()]
     answers: list[Answer] = [
         {
             "prediction": estimate,
             "interval": {"lower": lower, "upper": upper, "level": level}
             if lower <= upper
             else None,
+            "fsd": fsd if 0 <= fsd < inf else None,
             "warnings": shared + notices,
         }
-        for estimate, lower, upper, notices in zip(*columns, prices.notices, strict=True)
+        for estimate, lower, upper, fsd, notices in zip(*columns, prices.notices, strict=True)
     ]
     if prices.mean is not None:
         for answer, mean in zip(answers, prices.mean.tolist(), strict=True):
@@ -125,15 +153,16 @@ def _answers(
         for answer, day in zip(answers, prices.days.tolist(), strict=True):
             answer["as_of"] = iso_date(day) if day == day else None
     if prices.parts is not None:
-        names = [feature.name for feature in model.line.design.features]
-        rows, features = prices.known.T.nonzero()
-        amounts = prices.parts[rows, features].tolist()
-        parts = zip(map(names.__getitem__, features.tolist()), amounts, strict=True)
-        counts, baselines = prices.known.sum(axis=0).tolist(), prices.parts[:, -1].tolist()
-        for answer, count, baseline in zip(answers, counts, baselines, strict=True):
+        names, baseline = model.predictor.explainer.names, model.predictor.explainer.baseline
+        applies = ~np.isnan(prices.parts)
+        which = map(names.__getitem__, applies.nonzero()[1].tolist())
+        parts = zip(which, prices.parts[applies].tolist(), strict=True)
+        for answer, count in zip(answers, applies.sum(axis=1).tolist(), strict=True):
             contributions = dict(islice(parts, count))
             answer["explanation"] = {"baseline": baseline, "contributions": contributions}
+    for answer, sales in zip(answers, prices.comparables or (), strict=False):
+        answer["comparables"] = sales
     for row, error in prices.refusals.items():
         reasons = (Notice(error.code, error.detail), *answers[row]["warnings"])
-        answers[row] = {"prediction": None, "interval": None, "warnings": reasons}
+        answers[row] = {"prediction": None, "interval": None, "fsd": None, "warnings": reasons}
     return answers

@@ -44,16 +44,20 @@ def readable_theta(line: LinearModel) -> Theta:
 
 
 @np.errstate(all="ignore")
-def coefficient_table(line: LinearModel, moments: Moments, level: float) -> list[Coefficient]:
+def coefficient_table(
+    line: LinearModel, moments: Moments | None, level: float
+) -> list[Coefficient]:
     theta = np.array(line.theta)
     estimate = line.design.in_file_units(theta)
-    swing = np.abs(theta[1:]) * moments.sd
+    swing = np.abs(theta[1:]) * np.array(line.term_sds)
     columns = {"estimate": estimate, "importance": np.append(np.nan, swing / swing.sum())}
     if line.target_sd:
-        columns["standardized"] = np.append(np.nan, theta[1:] * moments.sd / line.target_sd)
+        columns["standardized"] = np.append(
+            np.nan, theta[1:] * np.array(line.term_sds) / line.target_sd
+        )
 
     freedom: float = line.rows - sum(line.kept) - line.fit_intercept
-    if line.least_squares and freedom > 0:
+    if moments and line.least_squares and freedom > 0:
         std_error, freedom = _std_errors(line, moments, freedom)
         t, half = estimate / std_error, std_error * student_quantile(level, freedom)
         columns |= {"std_error": std_error, "t": t, "p_value": 2 * stdtr(freedom, -np.abs(t))}

@@ -1,123 +1,148 @@
-"""The line as it applies when only some of the features are known."""
+"""Estimates and intervals of a line, with features that were left out taken from its covariance."""
 
-from functools import cached_property
+from collections.abc import Iterator, Sequence
+from threading import Lock
+from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
+from cachetools import LRUCache
 
-from pricefit.core.arrays import Floats, Mask
+from pricefit.core.arrays import Floats, Ints, Mask
 from pricefit.core.inference import reduce_to
 from pricefit.core.matrix import Matrix
 from pricefit.core.moments import Moments
-from pricefit.errors import Notice, listing
-from pricefit.model.intervals import calibrated_half_width, student_quantile
+from pricefit.errors import InvalidInputError, Notice
+from pricefit.features.rows import Rows
+from pricefit.model.intervals import ONE_SIGMA, calibrated_half_width, student_quantile
 from pricefit.model.linear import LinearModel
+
+# The conditional models may take the room of this many covariance matrices, or a megabyte.
+CACHE_ROOM = 4
+# Each set of known features costs terms³ operations; a request may ask for this many.
+PATTERN_WORK = 4e12
+
+
+class WouldBlockError(Exception):
+    """The answer needs work that is too slow for the event loop."""
+
+
+class Estimates(NamedTuple):
+    """By row, on the scale of the fit. The estimate is that of the `line` plus any `correction`.
+
+    `half_widths` (2 × rows) are at the level asked for and at 68%; NaN with no interval.
+    `added_variance` is that of the features left out. `noticed` has rows and their warnings.
+    """
+
+    line: Floats
+    half_widths: Floats
+    added_variance: Floats
+    correction: Floats | None = None
+    noticed: Sequence[tuple[int, Notice]] = ()
 
 
 class ConditionalModel:
-    """Estimates and intervals, on the scale of the fit, for rows that know the same features."""
+    """The line as it applies to rows that know the same features."""
 
     def __init__(self, line: LinearModel, moments: Moments, known: Mask) -> None:
-        self._line, self._moments = line, moments
-        self._known = known
+        self._line = line
         self._student = line.least_squares and not line.error_quantiles
-        self.theta, self.added_variance = np.array(line.theta), 0.0
-        root: Floats = np.empty((len(self.theta), 0))
+        theta, self.added_variance = np.array(line.theta), 0.0
+        root: Floats = np.empty((len(theta), 0))
         terms = line.design.terms_made_from(known)
-        guesses = bool(self.theta[1:][~terms].any())
+        guesses = bool(theta[1:][~terms].any())
         if self._student or guesses:
             reduced = reduce_to(
                 terms,
-                self.theta,
+                theta,
                 moments,
                 # An expected value has an intercept, even if the line has none.
                 intercept=line.fit_intercept or guesses,
-                ridge=self._ridge(terms),
+                ridge=line.ridge(terms, moments),
                 with_root=self._student,
             )
-            self.theta, self.added_variance = reduced.theta, reduced.added_variance
-            root = reduced.root
+            theta, self.added_variance, root = reduced.theta, reduced.added_variance, reduced.root
+            # What a term says of the missing ones must not turn its weight against a constraint.
+            wrong = theta[1:] * (theta[1:] * line.design.signs < 0)
+            theta = np.append(theta[0] + wrong @ moments.mean, theta[1:] - wrong)
         self._freedom = line.rows - root.shape[1]
         # One product then gives the estimate, the leverage's parts, and a 1.
-        columns = np.column_stack([self.theta, root, np.arange(len(root)) == 0])
+        columns = np.column_stack([theta, root, np.arange(len(root)) == 0])
         columns = columns if self._student else columns[:, :1].copy()
         self._offsets, self._weights = columns[0], columns[1:]
-        self._last_width: tuple[float, Floats] = 0.0, np.empty(0)
-        self.mean_over_median = line.smearing * np.exp(self.added_variance / 2)
-        self.notices = tuple(self._notices())
+        self._last_widths: tuple[float, Floats] = 0.0, np.empty(0)
+        self.footprint = self._weights.nbytes + 1024
 
-    @property
-    def footprint(self) -> int:
-        return self._weights.nbytes + 4 * self.theta.nbytes + 1024
-
-    def bounds(self, matrix: Matrix, level: float) -> Floats:
-        """Estimates, lower ends and upper ends (3 × rows); ends are NaN with no interval."""
-        last_level, signed_width = self._last_width
+    def estimate(self, matrix: Matrix, level: float) -> tuple[Floats, Floats]:
+        """The estimates, and half-widths that broadcast to 2 × rows."""
+        last_level, widths = self._last_widths
         if level != last_level:
-            width = self._base_width(level)
-            signed_width = np.array([[0.0], [-width], [width]])
-            self._last_width = level, signed_width
+            widths = np.array([[self._base_width(level)], [self._base_width(ONE_SIGMA)]])
+            self._last_widths = level, widths
         products = matrix.times(self._weights)
         products += self._offsets
         if not self._student:
-            return products[:, 0] + signed_width
+            return products[:, 0], widths
         # The other columns' squares sum to 1 + leverage: rows far from the data are less certain.
         whitened = products[:, 1:]
-        stretch = np.sqrt(np.vecdot(whitened, whitened))
-        return products[:, 0] + signed_width * stretch
-
-    def contributions(self, matrix: Matrix) -> Floats:
-        """What each feature adds to the `baseline` (rows × features)."""
-        count = matrix.dense.shape[1]
-        weighted = self._weighted_shares
-        total = matrix.dense.T @ weighted[: len(matrix.dense)]
-        if matrix.index.size:
-            total = total + (matrix.slots @ weighted).toarray()
-        return np.reshape(total, (count, -1)) - self._moments.mean @ weighted
-
-    @cached_property
-    def baseline(self) -> float:
-        """The estimate for the average training row."""
-        return float(self.theta[0] + self._moments.mean @ self.theta[1:])
-
-    @cached_property
-    def _weighted_shares(self) -> sparse.csr_array:
-        return self._line.design.shares.multiply(self.theta[1:, None]).tocsr()
-
-    def _ridge(self, known: Mask) -> Floats | float:
-        """How far to distrust the covariance of the known terms when guessing the others."""
-        line = self._line
-        if line.penalties:
-            return np.array(line.penalties)[known] / self._moments.cross.diagonal()[known].clip(
-                1e-9
-            )
-        # Past half as many terms as rows, a penalised model's covariance is mostly noise.
-        return 0.0 if line.least_squares else max(known.sum() / line.rows - 0.5, 0.0)
+        return products[:, 0], widths * np.sqrt(np.vecdot(whitened, whitened))
 
     def _base_width(self, level: float) -> float:
         line = self._line
         if line.error_quantiles:
             return calibrated_half_width(line.error_quantiles, level, self.added_variance)
-        if not self._has_interval:
+        if not self._student or self._freedom <= 0:
             return np.nan
         variance = (line.rss + line.rows * self.added_variance) / self._freedom
         return student_quantile(level, self._freedom) * variance**0.5
 
-    @property
-    def _has_interval(self) -> bool:
-        return bool(self._line.error_quantiles) or (self._student and self._freedom > 0)
 
-    def _notices(self) -> list[Notice]:
-        features = self._line.design.features
-        missing = [features[at].name for at in np.flatnonzero(self._line.needed & ~self._known)]
-        notices = []
-        if missing:
-            message = (
-                f"Left out: {listing(missing, 100)}. The price uses what the other features "
-                "suggest instead, and its interval allows for that."
-            )
-            notices.append(Notice("features_left_out", message))
-        if not self._has_interval:
-            message = "There is no interval: training had too few rows to measure its errors."
-            notices.append(Notice("no_interval", message))
-        return notices
+class ConditionalEstimator:
+    def __init__(self, line: LinearModel, moments: Moments) -> None:
+        self._line, self._moments = line, moments
+        room = max(CACHE_ROOM * moments.cross.nbytes, 1 << 20)
+        self._models = LRUCache[bytes, ConditionalModel](room, lambda each: each.footprint)
+        self._lock = Lock()
+        self._most_patterns = int(np.clip(PATTERN_WORK / len(line.theta) ** 3, 64, 20_000))
+
+    def estimate(self, rows: Rows, known: Mask, level: float, may_block: bool) -> Estimates:
+        design, count = self._line.design, len(rows)
+        found = np.empty((4, count))
+        for pattern, at in _runs(known, design.run_rows, self._most_patterns):
+            model = self._model(pattern, may_block)
+            matrix = design.encode(rows.take(at) if count > 1 else rows)
+            found[0, at], found[1:3, at] = model.estimate(matrix, level)
+            found[3, at] = model.added_variance
+        return Estimates(found[0], found[1:3], found[3])
+
+    def _model(self, known: Mask, may_block: bool) -> ConditionalModel:
+        with self._lock:
+            model = self._models.get(key := known.tobytes())
+        if model is None:
+            if not may_block:
+                raise WouldBlockError
+            model = ConditionalModel(self._line, self._moments, known)
+            with self._lock:
+                self._models[key] = model
+        return model
+
+
+def _runs(known: Mask, run: int, most: int) -> Iterator[tuple[Mask, slice | Ints]]:
+    """Each distinct set of known features, with runs of the rows that have it."""
+    count = known.shape[1]
+    if count == 1 or (known == known[:, :1]).all():
+        for start in range(0, count, run):
+            yield known[:, 0], slice(start, start + run)
+        return
+    packed = np.packbits(known, axis=0)
+    order = np.lexsort(packed)
+    ordered = packed[:, order]
+    changes = np.flatnonzero((ordered[:, 1:] != ordered[:, :-1]).any(axis=0)) + 1
+    if len(changes) >= most:
+        raise InvalidInputError(
+            "too_many_patterns",
+            f"The rows leave out {len(changes) + 1:,} different sets of features, and this model "
+            f"takes {most:,} at a time. Send fewer rows, or train with auto and keep_sales.",
+        )
+    for rows in np.split(order, changes):
+        for start in range(0, len(rows), run):
+            yield known[:, rows[0]], rows[start : start + run]

@@ -9,6 +9,7 @@ from pydantic import ConfigDict, Field, ValidationError, model_validator
 from pricefit.core.arrays import Floats
 from pricefit.errors import InvalidInputError, clip
 from pricefit.features.columns import Frozen
+from pricefit.model.automatic.sales import Sales
 from pricefit.model.coefficients import readable_theta
 from pricefit.model.linear import LinearModel
 from pricefit.model.summary import History, PlotData, Summary
@@ -30,8 +31,9 @@ class Document(Frozen):
     plots: PlotData
     covariance: bytes = Field(
         description="The terms' centred cross-products: the lower triangle, row by row, as "
-        "little-endian doubles."
+        "little-endian doubles. Empty if the sales serve for features that are left out."
     )
+    sales: Sales | None = None
 
     @classmethod
     def parse(cls, text: bytes) -> Self:
@@ -58,7 +60,10 @@ class Document(Frozen):
     @np.errstate(all="ignore")
     def _is_consistent(self) -> Self:
         terms = len(self.line.kept)
-        if len(self.covariance) != 4 * terms * (terms + 1):
+        if self.sales and not (self.line.similarity and self.sales.fit(self.line.design)):
+            raise ValueError("the sales do not fit the line")
+        is_needless = self.sales and self.line.errors and not self.covariance
+        if len(self.covariance) != 4 * terms * (terms + 1) and not is_needless:
             raise ValueError(f"covariance does not have the size of {terms} terms")
         if not np.isfinite(np.frombuffer(self.covariance, "<f8")).all():
             raise ValueError("covariance is not finite")
@@ -96,11 +101,15 @@ def upgraded(document: dict[str, Any]) -> dict[str, Any]:
     else:
         terms.append({"kind": "levels"})
     line |= {"terms": terms, "scores": shapes["scores"] if shapes else []}
+    for feature in line["features"]:
+        feature.setdefault("blank_is_known", True)
     line["penalties"], document["plots"] = line.pop("strengths"), document.pop("portrait")
     return document | {"format_version": FORMAT_VERSION}
 
 
-def pack_symmetric(matrix: Floats) -> bytes:
+def pack_symmetric(matrix: Floats | None) -> bytes:
+    if matrix is None:
+        return b""
     return matrix[np.tri(len(matrix), dtype=bool)].astype("<f8", copy=False).tobytes()
 
 

@@ -10,7 +10,7 @@ from pricefit.core.arrays import Floats
 from pricefit.errors import InvalidInputError, Notice, listing
 from pricefit.features.columns import iso_date
 from pricefit.model.predictor import NOTHING_KNOWN
-from pricefit.options.pricing import USUAL_LEVEL
+from pricefit.options.pricing import QuoteOptions
 from pricefit.progress import reach
 from pricefit.tables import Added, Chunk, Format, RawTable, Table, read_table, write_chunks
 
@@ -54,7 +54,7 @@ def price_chunk(
 ) -> Added:
     reach("pricing", min(chunk.row_numbers[0] / table.rows, 1))
     inputs = model.parser.from_chunk(table, chunk)
-    prices = model.predictor.price(inputs, level)
+    prices = model.predictor.price(inputs, QuoteOptions(interval_level=level))
     # A file has no `as_of`, so its note says which date stood in for one that is missing.
     for date, assumed in zip(model.line.design.dates, prices.assumed, strict=False):
         notice = Notice(
@@ -79,4 +79,4 @@ def estimates(model: Model, raw: RawTable) -> Floats:
     """The model's own estimate for every row, whether or not it would be served."""
     table = read_for(model, raw)
     rows = (model.parser.from_chunk(table, chunk) for chunk in table.chunks())
-    return np.concatenate([model.predictor.price(each, USUAL_LEVEL).bounds[0] for each in rows])
+    return np.concatenate([model.predictor.price(each, QuoteOptions()).bounds[0] for each in rows])

@@ -9,6 +9,7 @@ from scipy.special import ndtri, stdtrit
 from pricefit.core.arrays import Floats
 
 STORED_QUANTILES = 999
+ONE_SIGMA = 0.68
 
 
 @lru_cache(maxsize=1024)
@@ -28,7 +29,13 @@ def error_quantiles(sizes: Floats) -> tuple[float, ...]:
     return tuple(sizes[ranks - 1].tolist())
 
 
-def calibrated_half_width(quantiles: Sequence[float], level: float, added_variance: float) -> float:
+def normal_quantile(level: float) -> float:
+    return float(-ndtri((1 - level) / 2))
+
+
+def calibrated_half_width(
+    quantiles: Sequence[float], level: float, added_variance: float = 0
+) -> float:
     """The error that `level` of held-out rows stayed within, widened for features left out."""
     count = len(quantiles)
     rank = int(np.ceil(level * (count + 1) - 1e-9))
@@ -38,4 +45,4 @@ def calibrated_half_width(quantiles: Sequence[float], level: float, added_varian
         # Further out than any error seen: extend the largest as Student's t would.
         stretch = student_quantile(level, count) / student_quantile(count / (count + 1), count)
         observed = quantiles[-1] * stretch
-    return float(np.hypot(observed, ndtri((1 - level) / 2) * added_variance**0.5))
+    return float(np.hypot(observed, normal_quantile(level) * added_variance**0.5))

@@ -2,7 +2,7 @@
 
 import secrets
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
@@ -13,8 +13,10 @@ import numpy as np
 from pricefit.core.arrays import Floats
 from pricefit.core.moments import Moments
 from pricefit.errors import InvalidInputError, counted
-from pricefit.features.inputs import InputParser
+from pricefit.features.inputs import InputParser, Inputs
 from pricefit.model import answers, evaluation, files
+from pricefit.model.automatic.sales import Sales
+from pricefit.model.conditional import CACHE_ROOM
 from pricefit.model.document import (
     FORMAT_VERSION,
     Document,
@@ -26,23 +28,27 @@ from pricefit.model.effects import effects
 from pricefit.model.linear import LinearModel
 from pricefit.model.predictor import Predictor
 from pricefit.model.summary import Effect, History, PlotData, PriceIndex, Summary
-from pricefit.options.pricing import USUAL_LEVEL, EvaluationOptions, IntervalOptions
+from pricefit.options.forms import validated
+from pricefit.options.pricing import USUAL_LEVEL, EvaluationOptions, IntervalOptions, QuoteOptions
 from pricefit.progress import progress_bar
 from pricefit.sources import Source, as_frame_like, as_value, open_source
+from pricefit.tables import require_name
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Model:
     """`summary` is what the service answers for a model: its theta, metrics and warnings.
 
-    `cross` holds the centred cross-products of the line's terms.
+    `cross` holds the centred cross-products of the line's terms, unless it is an automatic model
+    whose `sales` serve in their place.
     """
 
     summary: Summary
     line: LinearModel
     history: History
     plots: PlotData
-    cross: Floats
+    cross: Floats | None
+    sales: Sales | None = None
 
     def quote(
         self,
@@ -51,16 +57,20 @@ class Model:
         *,
         interval_level: float = USUAL_LEVEL,
         explain: bool = False,
+        comparables: int = 0,
         **more: Any,
     ) -> answers.Quote:
         """One price, from the features that you know."""
-        level = IntervalOptions.of(interval_level=interval_level).interval_level
+        options = validated(
+            QuoteOptions, interval_level=interval_level, explain=explain, comparables=comparables
+        )
         given = more if features is None else {**features, **more}
         record = {str(name): as_value(value) for name, value in given.items()}
         inputs = self.parser.from_records([record])
-        return answers.Quote.model_validate(
-            answers.only(answers.quotes(self, inputs, level, explain))
-        )
+        for name in inputs.ignored:
+            require_name(name, self.line.design.position, "feature")
+        found = answers.quotes(self, inputs, options)
+        return answers.Quote.model_validate(answers.only(found))
 
     def predict(self, table: Source, **options: Any) -> Any:
         """A frame with each row's `prediction`, `lower`, `upper` and `note`.
@@ -102,19 +112,25 @@ class Model:
 
     @classmethod
     def from_document(cls, document: Document) -> Self:
-        cross = unpack_symmetric(document.covariance, len(document.line.kept))
-        return cls(document.summary, document.line, document.history, document.plots, cross)
+        line, cross = document.line, None
+        if document.covariance:
+            cross = unpack_symmetric(document.covariance, len(line.kept))
+            line = line if line.spreads else line.with_spreads(_moments(line, cross))
+        return cls(document.summary, line, document.history, document.plots, cross, document.sales)
 
     @classmethod
     def from_json(cls, text: bytes) -> Self:
         """From a document that may have been damaged."""
-        model = cls.from_document(Document.parse(text))
+        document = Document.parse(text)
         try:
-            # The effects use every number in the model, so one that overflows shows now.
+            # These use every number in the model, so one that cannot be used shows now.
             with np.errstate(over="raise", invalid="raise", divide="raise"):
-                effects(model.line, model.cross)
-        except ValueError, ArithmeticError:
-            raise invalid_document("Its numbers overflow") from None
+                effects((model := cls.from_document(document)).line)
+            if model.line.errors or model.sales:
+                rows = Inputs(model.line.design.unknown_rows(1))
+                model.predictor.price(rows, QuoteOptions(comparables=bool(model.sales)))
+        except ValueError, ArithmeticError, LookupError:
+            raise invalid_document("Its numbers overflow, or do not fit together") from None
         return model
 
     def to_document(self) -> Document:
@@ -125,39 +141,53 @@ class Model:
             history=self.history,
             plots=self.plots,
             covariance=pack_symmetric(self.cross),
+            sales=self.sales,
         )
 
     def with_summary(self, **changes: Any) -> Model:
-        summary = self.summary.model_copy(update=changes)
-        return Model(summary, self.line, self.history, self.plots, self.cross)
+        return replace(self, summary=self.summary.model_copy(update=changes))
 
     def __reduce__(self) -> tuple[type[Self], tuple[object, ...]]:
         """Pickles the data and not the caches."""
-        return type(self), (self.summary, self.line, self.history, self.plots, self.cross)
+        return type(self), tuple(getattr(self, field.name) for field in fields(self))
 
     @property
     def footprint(self) -> int:
         """About the most memory that the model can come to hold."""
         levels = sum(len(each.levels) + len(each.pooled) for each in self.line.design.categories)
-        items = 4 * len(self.cross) + levels + 2 * len(self.history.cost)
-        return self.cross.nbytes + self.predictor.room + 256 * items
+        items = 4 * len(self.line.theta) + 4 * levels + 2 * len(self.history.cost)
+        covariance = 0 if self.cross is None else (1 + CACHE_ROOM) * self.cross.nbytes
+        design = self.line.design
+        sales = len(self.sales or ()) * (
+            48 * len(design.features) + 64 * len(design.categories) + 100
+        )
+        return (1 << 20) + covariance + sales + 256 * items
+
+    def work_per_row(self, options: QuoteOptions) -> int:
+        """Roughly, in operations on one number."""
+        searches = self.line.errors or options.comparables
+        return len(self.line.theta) + (len(self.sales or ()) // 50 if searches else 0)
 
     @cached_property
-    def moments(self) -> Moments:
-        return Moments(self.line.rows, self.line.rows, np.array(self.line.term_means), self.cross)
+    def moments(self) -> Moments | None:
+        return None if self.cross is None else _moments(self.line, self.cross)
 
     @cached_property
     def effects(self) -> list[Effect]:
-        return self.plots.effects or effects(self.line, self.cross)
+        return self.plots.effects or effects(self.line)
 
     @cached_property
     def parser(self) -> InputParser:
         ignored = [self.summary.target, *(column.name for column in self.summary.dropped)]
-        return InputParser(self.line.design, ignored)
+        return InputParser(self.line.design, ignored, approximate=bool(self.line.errors))
 
     @cached_property
     def predictor(self) -> Predictor:
-        return Predictor(self.line, self.moments)
+        return Predictor(self.line, self.moments, self.sales)
+
+
+def _moments(line: LinearModel, cross: Floats) -> Moments:
+    return Moments(line.rows, line.rows, np.array(line.term_means), cross)
 
 
 def new_identity() -> dict[str, Any]:

@@ -1,50 +1,49 @@
 """Prices, intervals and explanations for rows, one or a million."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
-from threading import Lock
+from functools import cached_property, lru_cache
+from itertools import compress
+from typing import Any
 
 import numpy as np
-from cachetools import LRUCache
-from scipy.special import exprel
 
-from pricefit.core.arrays import Floats, Ints, Mask, as_column
+from pricefit.core.arrays import Floats, Mask, as_column
 from pricefit.core.moments import Moments
 from pricefit.errors import InvalidInputError, Notice, listing
 from pricefit.features.columns import spell
 from pricefit.features.inputs import Inputs
-from pricefit.features.rows import LEFT_OUT, NO_LEVEL, Rows
-from pricefit.model.conditional import ConditionalModel
+from pricefit.features.rows import LEFT_OUT, Rows
+from pricefit.model.automatic.comparables import Comparables
+from pricefit.model.automatic.estimator import AutomaticEstimator
+from pricefit.model.automatic.sales import Sales
+from pricefit.model.conditional import ConditionalEstimator, WouldBlockError
+from pricefit.model.explanation import Explainer
 from pricefit.model.linear import LinearModel
+from pricefit.options.pricing import QuoteOptions
 from pricefit.tables import word_codes
 
 LARGEST = np.finfo(float).max
 NOTHING_KNOWN = "no_known_feature"
-# A model's conditional models may take the room of this many covariance matrices, or a megabyte.
-CACHE_ROOM = 4
-# Rows are encoded in runs of about this many terms, which stay in the processor's cache.
-RUN_CELLS = 1 << 19
-# Each set of known features costs terms³ operations; a request may ask for this many.
-PATTERN_WORK = 4e12
-
-
-class WouldBlockError(Exception):
-    """The answer needs work that is too slow for the event loop."""
+NO_INTERVAL = Notice(
+    "no_interval", "There is no interval: training had too few rows to measure its errors."
+)
+SIDES = np.array([[0.0], [-1.0], [1.0]])
 
 
 @dataclass(slots=True)
 class Prices:
-    """`bounds` (3 × rows) are the line's own estimates, then their intervals' lower and upper ends.
+    """`bounds` (3 × rows) are the model's own estimates, then their intervals' two ends.
 
-    A row in `refusals` has no price to serve. `mean` is there for log models; `parts`
-    (rows × features + 1), each feature's contribution and last the baseline, if asked for.
-    `assumed` (dates × rows) is where the last training date stood in for a missing one.
+    A row in `refusals` has no price to serve. `mean` is there for log models. If asked for, `parts`
+    are the `Explainer`'s amounts. `assumed` (dates × rows) is where the last training date stood
+    in for a missing one.
     """
 
     bounds: Floats
+    fsd: Floats
     mean: Floats | None
     parts: Floats | None
-    known: Mask
+    comparables: list[list[dict[str, Any]]] | None
     assumed: Mask
     days: Floats | None
     notices: list[tuple[Notice, ...]]
@@ -52,98 +51,112 @@ class Prices:
 
 
 class Predictor:
-    def __init__(self, line: LinearModel, moments: Moments) -> None:
-        self._line, self._moments = line, moments
+    def __init__(self, line: LinearModel, moments: Moments | None, sales: Sales | None) -> None:
+        self._line, self._moments, self._sales = line, moments, sales
         self._design = design = line.design
-        self.room = max(CACHE_ROOM * moments.cross.nbytes, 1 << 20)
-        self._conditionals = LRUCache[bytes, ConditionalModel](self.room, lambda x: x.footprint)
-        self._lock = Lock()
         self._blank_is_known = as_column([feature.blank_is_known for feature in design.numeric]) > 0
         self._has_words = any(number.word_terms for number in design.numbers)
-        self._usual_low = as_column([feature.usual[0] for feature in design.numeric])
-        self._usual_high = as_column([feature.usual[1] for feature in design.numeric])
-        self._most_patterns = int(np.clip(PATTERN_WORK / len(line.theta) ** 3, 64, 20_000))
+        # A value beyond a flat end is no extrapolation, and the error model has its own warning.
+        usual = np.reshape([feature.usual for feature in design.numeric], (-1, 2)).T[..., None]
+        is_flat = np.isfinite(design.bounds) & bool(line.errors)
+        is_flat[1, len(design.numbers) :] = False
+        self._usual_low, self._usual_high = np.where(is_flat, [[[-np.inf]], [[np.inf]]], usual)
         self._floor = -np.inf if line.allow_negative else 0.0
-        self._run = max(RUN_CELLS // len(line.theta), 256)
+        self._left_out = lru_cache(1024)(self._left_out_notices)
+
+    @cached_property
+    def explainer(self) -> Explainer:
+        return Explainer(self._line)
+
+    @cached_property
+    def comparables(self) -> Comparables:
+        if not (self._sales and self._line.similarity):
+            detail = "This model keeps no sales. Train one with keep_sales=true."
+            raise InvalidInputError("no_sales", detail)
+        return Comparables(self._line, self._sales, self._line.similarity)
+
+    @cached_property
+    def estimator(self) -> ConditionalEstimator | AutomaticEstimator:
+        line = self._line
+        conditional = ConditionalEstimator(line, self._moments) if self._moments else None
+        if conditional and not line.errors:
+            return conditional
+        assert line.errors
+        return AutomaticEstimator(
+            line, line.errors, self.comparables if self._sales else None, conditional
+        )
 
     @np.errstate(all="ignore")
-    def price(
-        self, inputs: Inputs, level: float, *, explain: bool = False, may_block: bool = True
-    ) -> Prices:
+    def price(self, inputs: Inputs, options: QuoteOptions, *, may_block: bool = True) -> Prices:
         # For one row, the time goes to starting array operations. So they are few, and each
         # check first counts its hits, which is cheaper than finding them.
-        rows, count = inputs.rows, len(inputs.rows)
-        refusals = dict(inputs.unreadable)
-        known, assumed, days = self._settle(rows, refusals)
-        notices: list[tuple[Notice, ...]] = [()] * count
-        bounds = np.empty((3, count))
-        uplift = np.empty(count) if self._line.log_target else None
-        parts = np.empty((count, len(known) + 1)) if explain else None
-
-        for pattern, at in _patterns(known, self._run, self._most_patterns):
-            conditional = self._conditional(pattern, may_block)
-            matrix = self._design.encode(rows.take(at) if count > 1 else rows)
-            bounds[:, at] = conditional.bounds(matrix, level)
-            if uplift is not None:
-                uplift[at] = conditional.mean_over_median
-            if parts is not None:
-                parts[at, :-1], parts[at, -1] = (
-                    conditional.contributions(matrix),
-                    conditional.baseline,
-                )
-            if conditional.notices:
-                for row in range(at.start, at.stop) if isinstance(at, slice) else at.tolist():
-                    notices[row] = conditional.notices
+        comparables = options.comparables
+        if not may_block and (comparables or "estimator" not in vars(self)):
+            raise WouldBlockError
+        line, rows, refusals = self._line, inputs.rows, dict(inputs.unreadable)
+        notices: list[tuple[Notice, ...]] = [()] * len(rows)
+        known, assumed, days = self._settle(rows, notices, refusals)
+        found = self.estimator.estimate(rows, known, options.interval_level, may_block)
         for row, noticed in inputs.notices.items():
             notices[row] += tuple(noticed)
+        for row, notice in found.noticed:
+            notices[row] += (notice,)
         self._warn_of_range(rows, notices)
 
-        if self._line.log_target:
-            if parts is not None:
-                # Each feature gets the share of the price's rise that it has of the log's.
-                rise, parts[:, -1] = bounds[0] - parts[:, -1], np.exp(parts[:, -1])
-                parts[:, :-1] *= (parts[:, -1] * exprel(rise))[:, None]
+        bounds, mean = SIDES * found.half_widths[0], None
+        bounds[0] = 0
+        bounds += found.line if found.correction is None else found.line + found.correction
+        if line.log_target:
             np.exp(bounds, out=bounds)
+            fsd = np.sinh(found.half_widths[1])
+            mean = np.minimum(bounds[0] * line.smearing * np.exp(found.added_variance / 2), LARGEST)
+        else:
+            fsd = found.half_widths[1] / bounds[0]
         if np.count_nonzero(np.isfinite(bounds) & (bounds >= self._floor)) < bounds.size:
-            self._keep_servable(bounds, refusals)
-        mean = None if uplift is None else np.minimum(bounds[0] * uplift, LARGEST)
-        return Prices(bounds, mean, parts, known, assumed, days, notices, refusals)
+            self._keep_servable(bounds, notices, refusals)
+        parts = None
+        if options.explain:
+            parts = self.explainer.explain(rows, known, found.line, found.correction)
+        near = self.comparables.describe(rows, found.line, comparables) if comparables else None
+        return Prices(bounds, fsd, mean, parts, near, assumed, days, notices, refusals)
 
     def _settle(
-        self, rows: Rows, refusals: dict[int, InvalidInputError]
+        self, rows: Rows, notices: list[tuple[Notice, ...]], refusals: dict[int, InvalidInputError]
     ) -> tuple[Mask, Mask, Floats | None]:
         """Which features each row knows, and the date it is priced at. Fills in missing dates."""
         numeric = rows.numeric
         known = np.isfinite(numeric)
         if self._design.categories:
-            known = np.concatenate([known, rows.codes[self._design.level_codes] != NO_LEVEL])
+            known = np.concatenate([known, rows.codes[self._design.level_codes] >= 0])
         dates = slice(len(self._design.numbers), len(numeric))
         assumed = known[:0]
         if np.count_nonzero(known) < known.size:
             known[: len(numeric)] |= np.isnan(numeric) & self._blank_is_known
             if self._has_words:
                 known[: len(numeric)] |= word_codes(numeric) > 0
+            numeric[~known[: len(numeric)]] = LEFT_OUT
             for row in np.flatnonzero(~known.any(axis=0)).tolist():
                 refusals.setdefault(row, self._nothing_known())
             if self._design.dates:
                 assumed = ~known[dates] & self._line.needed[dates, None]
                 numeric[dates] = np.where(assumed, self._design.last_days, numeric[dates])
                 known[dates] |= assumed
+            patterns, size = known.T.tobytes(), len(known)
+            notices[:] = [
+                self._left_out(patterns[at : at + size]) for at in range(0, known.size, size)
+            ]
         if not self._design.dates:
             return known, assumed, None
         return known, assumed, np.minimum(numeric[dates.start], self._design.last_days[0])
 
-    def _conditional(self, known: Mask, may_block: bool) -> ConditionalModel:
-        key = known.tobytes()
-        with self._lock:
-            conditional = self._conditionals.get(key)
-        if conditional is None:
-            if not may_block:
-                raise WouldBlockError
-            conditional = ConditionalModel(self._line, self._moments, known.copy())
-            with self._lock:
-                self._conditionals[key] = conditional
-        return conditional
+    def _left_out_notices(self, known: bytes) -> tuple[Notice, ...]:
+        missing = self._line.needed & ~np.frombuffer(known, bool)
+        names = list(compress(self._design.position, missing))
+        message = (
+            f"Left out: {listing(names, 100)}. The price uses what the other features "
+            "suggest instead, and its interval allows for that."
+        )
+        return (Notice("features_left_out", message),) if names else ()
 
     def _warn_of_range(self, rows: Rows, notices: list[tuple[Notice, ...]]) -> None:
         values = rows.numeric
@@ -168,10 +181,17 @@ class Predictor:
                 )
             notices[row] += (Notice("outside_range", message),)
 
-    def _keep_servable(self, bounds: Floats, refusals: dict[int, InvalidInputError]) -> None:
+    def _keep_servable(
+        self,
+        bounds: Floats,
+        notices: list[tuple[Notice, ...]],
+        refusals: dict[int, InvalidInputError],
+    ) -> None:
         """Stop intervals at the floor, and refuse the rows that fall below it or overflow."""
         estimate, floor = bounds[0], self._floor
         servable = (estimate >= floor) & ~np.isinf(bounds).any(axis=0)
+        for row in np.flatnonzero(servable & np.isnan(bounds[1])).tolist():
+            notices[row] += (NO_INTERVAL,)
         np.maximum(bounds[1], floor, out=bounds[1])
         for row in np.flatnonzero(~servable).tolist():
             if -np.inf < estimate[row] < floor:
@@ -188,25 +208,3 @@ class Predictor:
         names = listing([feature.name for feature in self._line.needed_features])
         detail = f"No feature has a value that the model knows. Give at least one of: {names}."
         return InvalidInputError(NOTHING_KNOWN, detail)
-
-
-def _patterns(known: Mask, run: int, most: int) -> Iterator[tuple[Mask, slice | Ints]]:
-    """Each distinct set of known features, with runs of the rows that have it."""
-    count = known.shape[1]
-    if count == 1 or (known == known[:, :1]).all():
-        for start in range(0, count, run):
-            yield known[:, 0], slice(start, min(start + run, count))
-        return
-    packed = np.packbits(known, axis=0)
-    order = np.lexsort(packed)
-    ordered = packed[:, order]
-    changes = np.flatnonzero((ordered[:, 1:] != ordered[:, :-1]).any(axis=0)) + 1
-    if len(changes) >= most:
-        raise InvalidInputError(
-            "too_many_patterns",
-            f"The rows leave out {len(changes) + 1:,} different sets of features, and this model "
-            f"takes {most:,} at a time. Send fewer rows, or give every row the same features.",
-        )
-    for rows in np.split(order, changes):
-        for start in range(0, len(rows), run):
-            yield known[:, rows[0]], rows[start : start + run]

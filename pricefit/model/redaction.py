@@ -31,10 +31,11 @@ SAFE_OPTIONS = {
     *("columns", "delimiter", "decimal", "encoding", "sheet", "date_order"),
     *("target", "features", "exclude", "categorical", "numeric", "weight", "time_column"),
     *("solver", "init", "penalty", "loss", "std_errors", "alias"),
+    *("group", "label", "increasing", "decreasing", "like", "promote"),
 }
 # Warnings that quote nothing but column names, row numbers and aggregate figures.
 SAFE_WARNINGS = {
-    *("not_converged", "no_validation", "uneven_coverage", "collinear_features", "target_leak"),
+    *("not_converged", "no_validation", "collinear_features", "target_leak"),
     *("rows_skipped", "constant_target", "code_as_number", "duplicate_rows"),
 }
 

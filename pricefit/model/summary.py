@@ -29,6 +29,7 @@ class Reason(StrEnum):
     ROW_ID = "a row id"
     CODE = "an id or a phone number, not a quantity"
     GROUP = "the rows' groups"
+    LABEL = "the sales' labels"
     LEAK = "made from the price"
     FREE_TEXT = "free text"
     REDUNDANT = "redundant: an exact combination of earlier terms"
@@ -172,7 +173,7 @@ class Effect(Frozen):
     """How the price moves with one feature, in the target's units, from the typical price."""
 
     feature: str
-    type: Literal["number", "category", "date"]
+    type: Literal["number", "category", "date", "location"]
     values: list[float] | list[str] = Field(description="Points on the curve, or the levels.")
     effect: list[float]
     spread: float = Field(description="The standard deviation of the effect over the data.")
@@ -224,7 +225,7 @@ class PriceIndex(Frozen):
 class PlotData(Frozen):
     points: Points
     bowl: Bowl | None = Field(description="For an unpenalised line with one term.")
-    effects: list[Effect] | None = Field(description="Kept if interactions need rows to show them.")
+    effects: list[Effect] | None = Field(None, description="Stored by format 1 only.")
     index: list[Period] = Field([], description="For a model with a date.")
 
 

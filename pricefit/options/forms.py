@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 from typing import Any, Self, get_args, get_origin
 
-from pydantic import ConfigDict, ValidationError, field_validator
+from pydantic import BaseModel, ConfigDict, ValidationError, field_validator
 from pydantic.fields import FieldInfo
 
 from pricefit.errors import InvalidInputError, clip
@@ -39,14 +39,7 @@ class FileOptions(ReadOptions):
             if value is not None:
                 listed = isinstance(value, str) and takes_list(cls.model_fields[name].annotation)
                 values[name] = [value] if listed else value
-        try:
-            return cls.model_validate(values)
-        except ValidationError as error:
-            first = error.errors()[0]
-            value = values[name := str(first["loc"][0])]
-            shown = ",".join(map(str, value)) if isinstance(value, list) else value
-            detail = f"{name}={clip(shown)}: {first['msg'].removeprefix('Value error, ')}."
-            raise InvalidInputError("invalid_option", detail) from None
+        return validated(cls, **values)
 
     @classmethod
     def _require_option(cls, name: str) -> None:
@@ -59,6 +52,17 @@ class FileOptions(ReadOptions):
     @classmethod
     def _split_columns(cls, names: Any) -> Any:
         return names[0].split(",") if isinstance(names, list) and len(names) == 1 else names
+
+
+def validated[Options: BaseModel](kind: type[Options], /, **values: Any) -> Options:
+    try:
+        return kind.model_validate(values)
+    except ValidationError as error:
+        first = error.errors()[0]
+        value = values[name := str(first["loc"][0])]
+        shown = ",".join(map(str, value)) if isinstance(value, list) else value
+        detail = f"{name}={clip(shown)}: {first['msg'].removeprefix('Value error, ')}."
+        raise InvalidInputError("invalid_option", detail) from None
 
 
 def described(field: FieldInfo) -> str:

@@ -50,6 +50,14 @@ class TrainOptions(FileOptions):
     weight: str | None = Field(
         None, description="A column of row weights. Only their ratios matter; 0 leaves a row out."
     )
+    label: str | None = Field(
+        None, description="A column, such as an address, that names each kept sale. No feature."
+    )
+    increasing: list[str] = Field([], description="Numbers that may only raise the price.")
+    decreasing: list[str] = Field([], description="Numbers that may only lower the price.")
+    order: list[str] = Field(
+        [], description="Levels along which the price never falls, as in quality:poor<fair<good."
+    )
     min_level_rows: int | None = Field(
         None,
         ge=1,
@@ -98,10 +106,15 @@ class TrainOptions(FileOptions):
     std_errors: Literal["classical", "robust"] = Field(
         "classical", description="Robust (HC3) standard errors allow for errors of unequal size."
     )
-    auto: bool = Field(
-        False,
-        description="Choose the transform, curves, interactions, location effects, penalty and "
-        "loss with the lowest validated error. Options that you set stay as set.",
+    auto: bool | None = Field(
+        None,
+        description="Search for the most accurate model; false is the plain line. Default: search, "
+        "unless there is one feature, under 200 rows, or an option that describes the line.",
+    )
+    keep_sales: bool | None = Field(
+        None,
+        description="Keep up to 100,000 sales in the model, as comparables. Default: true, unless "
+        "the plain line was asked for.",
     )
     log_target: bool = Field(False, description="Fit the log of the price.")
     allow_negative: bool | None = Field(
@@ -159,6 +172,14 @@ class TrainOptions(FileOptions):
             raise conflict("solver=normal_equation takes no learning_rate. Drop one of them.")
         if exact and self.lasso_share:
             raise conflict(f"penalty={self.penalty} has no normal equation. Drop solver=.")
+        if self.increasing or self.decreasing or self.order:
+            if exact or self.std_errors == "robust":
+                other = "solver=normal_equation" if exact else "std_errors"
+                raise conflict(f"{other} cannot keep to increasing, decreasing or order. Drop it.")
+            if self.degree > 1 and (self.increasing or self.decreasing):
+                raise conflict(
+                    "Powers can turn back, so degree rules out increasing and decreasing."
+                )
         if self.std_errors == "robust" and (
             self.auto or self.penalty != "none" or self.loss != "squared"
         ):
@@ -173,6 +194,12 @@ class TrainOptions(FileOptions):
         if self.auto and not isinstance(self.init, str):
             raise conflict("auto chooses the terms, so init cannot give their weights. Drop one.")
         return self
+
+    def with_defaults(self) -> Self:
+        """With `auto` and `keep_sales` as the options alone decide them."""
+        auto = not LINE_OPTIONS & self.given if self.auto is None else self.auto
+        keep_sales = auto if self.keep_sales is None else self.keep_sales
+        return self.model_copy(update={"auto": auto, "keep_sales": keep_sales})
 
     @property
     def given(self) -> set[str]:

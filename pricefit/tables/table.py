@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from pricefit.errors import Notice
@@ -70,6 +71,15 @@ class Table:
 
     def chunks(self) -> Iterator[Chunk]:
         return (read() for read in self.readers)
+
+    def texts(self, column: int, row_numbers: NDArray[np.integer[Any]]) -> list[str]:
+        """A column's cells as they were typed, in some rows. `row_numbers` must rise."""
+        texts = []
+        for reader in self.readers:
+            raw = reader.raw.read()
+            wanted = np.flatnonzero(np.isin(raw.row_numbers + reader.offset, row_numbers))
+            texts += raw.column(column).text().gather(wanted).fill_null("").to_list()
+        return texts
 
 
 def read_table(

@@ -40,6 +40,7 @@ class FitConfig:
     min_level_rows: int | None
     allow_negative: bool | None
     validate: bool
+    keep_sales: bool
     robust_errors: bool
     search: Search | None
     recorded: dict[str, Any]
@@ -67,6 +68,7 @@ class FitConfig:
             degree=options.degree,
             min_level_rows=options.min_level_rows,
             allow_negative=options.allow_negative,
+            keep_sales=bool(options.keep_sales),
             validate=options.folds > 0,
             robust_errors=options.std_errors == "robust",
             search=search,

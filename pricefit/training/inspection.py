@@ -15,11 +15,11 @@ from pricefit.options.training import TrainOptions
 from pricefit.parallel import in_parallel
 from pricefit.tables import Chunk, Column, Format, Layout, RawTable, Table
 from pricefit.training.config import FitConfig
-from pricefit.training.data.loading import load_dataset
 from pricefit.training.data.plain import plain_design
 from pricefit.training.data.selection import select
 from pricefit.training.diagnostics import diagnose
 from pricefit.training.fit.regression import Regression
+from pricefit.training.pipeline import load_settled
 from pricefit.training.report import redundant
 
 EXAMPLES = 5
@@ -50,11 +50,12 @@ class Inspection(BaseModel):
 
 
 def inspect(raw: RawTable, options: TrainOptions) -> Inspection:
-    selection = select(raw, options)
+    selection = select(raw, options.with_defaults())
     dropped, obstacle = selection.dropped, None
-    config = FitConfig.of(options)
+    free_text = selection.free_text
     try:
-        dataset = load_dataset(selection, options)
+        dataset, settled = load_settled(raw, options, selection)
+        config = FitConfig.of(settled)
         design, unusable, sample = plain_design(dataset, config)
     except InvalidInputError as error:
         obstacle, warnings = Notice(error.code, error.detail), selection.notices
@@ -62,9 +63,10 @@ def inspect(raw: RawTable, options: TrainOptions) -> Inspection:
         plain = Regression(dataset.recoded(design), design, config.log_target)
         moments = plain.folds().whole
         kept = pose(moments, config.method, penalised=config.penalised).kept
-        dropped = dropped + unusable + redundant(design, moments, kept)
+        free_text = dataset.schema.free_text
+        dropped = dataset.schema.dropped + unusable + redundant(design, moments, kept)
         warnings = diagnose(plain, moments, sample, None, config)
-    dropped = [column for column in dropped if column.name not in selection.free_text]
+    dropped = [column for column in dropped if column.name not in free_text]
     unwanted = {column.name for column in dropped}
     return Inspection(
         layout=raw.layout,

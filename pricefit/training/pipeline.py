@@ -1,5 +1,7 @@
 """Training from end to end: a table becomes a `Dataset`, and `fit` makes that a `Model`."""
 
+from dataclasses import replace
+
 import numpy as np
 from pydantic import ValidationError
 
@@ -9,12 +11,13 @@ from pricefit.options.training import TrainOptions
 from pricefit.progress import reach
 from pricefit.tables import RawTable
 from pricefit.training import diagnostics, report
-from pricefit.training.auto.search import search
+from pricefit.training.auto.finishing import finish
+from pricefit.training.auto.search import is_worth_searching, search
 from pricefit.training.config import FitConfig
 from pricefit.training.data.dataset import Dataset
 from pricefit.training.data.loading import load_dataset
 from pricefit.training.data.plain import plain_design
-from pricefit.training.data.selection import select
+from pricefit.training.data.selection import Selection, select
 from pricefit.training.fit.regression import Regression
 from pricefit.training.fit.solve import solve
 from pricefit.training.plots import plot_data
@@ -23,9 +26,10 @@ from pricefit.training.plots import plot_data
 @np.errstate(over="ignore", invalid="ignore")
 def train(raw: RawTable, options: TrainOptions) -> Model:
     reach("reading", 0.05)
-    dataset = load_dataset(select(raw, options), options)
+    selection = select(raw, options.with_defaults())
+    dataset, options = load_settled(raw, options, selection)
     try:
-        return fit(dataset, FitConfig.of(options))
+        model = fit(dataset, FitConfig.of(options))
     except ValidationError as error:
         if error.errors()[0]["type"] != "finite_number":
             raise
@@ -34,6 +38,23 @@ def train(raw: RawTable, options: TrainOptions) -> Model:
     except np.linalg.LinAlgError:
         detail = "The terms are collinear and the penalty is too weak to settle them. Raise alpha."
         raise InvalidInputError("singular", detail) from None
+    if not (model.sales and selection.label):
+        return model
+    labels = selection.table.texts(raw.names.index(selection.label), model.sales.row_numbers)
+    return replace(model, sales=model.sales.model_copy(update={"labels": tuple(labels)}))
+
+
+def load_settled(
+    raw: RawTable, options: TrainOptions, selection: Selection
+) -> tuple[Dataset, TrainOptions]:
+    """The dataset, and the options with `auto` settled."""
+    settled = options.with_defaults()
+    dataset = load_dataset(selection, settled)
+    if options.auto is None and settled.auto and not is_worth_searching(dataset):
+        settled = settled.model_copy(update={"auto": False})
+        if dataset.schema.free_text:
+            dataset = load_dataset(select(raw, settled), settled)
+    return dataset, settled
 
 
 def fit(dataset: Dataset, config: FitConfig) -> Model:
@@ -49,12 +70,19 @@ def fit(dataset: Dataset, config: FitConfig) -> Model:
         else (solve(plain, folds, config), None)
     )
 
+    reach("comparing sales", 0.8)
+    line, is_plain = report.linear_model(fitted, config), fitted.regression.design is design
+    fitted, line, auto, sales, warnings = finish(
+        dataset, fitted, line, auto, keep_sales=config.keep_sales, is_plain=is_plain
+    )
+
     reach("checking", 0.95)
-    line = report.linear_model(fitted, config)
-    warnings = diagnostics.diagnose(plain, folds.whole, sample, fitted, config)
-    summary = report.summary(fitted, line, config, unusable, auto, warnings)
-    # Only one triangle is stored. Mirroring it makes a model the same before and after that.
-    cross = fitted.moments.without_target().cross
-    cross = np.where(np.tri(len(cross), dtype=bool), cross, cross.T)
-    plots = plot_data(fitted, line, cross, sample)
-    return Model(summary, line, report.history(fitted, line), plots, cross)
+    warnings += tuple(diagnostics.diagnose(plain, folds.whole, sample, fitted, config))
+    summary = report.summary(fitted, line, config, unusable, auto, list(warnings))
+    cross = None
+    if is_plain or not (sales and line.errors):
+        # Only one triangle is stored. Mirroring it makes a model the same before and after that.
+        cross = fitted.moments.without_target().cross
+        cross = np.where(np.tri(len(cross), dtype=bool), cross, cross.T)
+    plots = plot_data(fitted, line, sample)
+    return Model(summary, line, report.history(fitted, line), plots, cross, sales)

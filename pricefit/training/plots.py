@@ -4,8 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from pricefit.core.arrays import Floats
-from pricefit.model.effects import effects
 from pricefit.model.linear import LinearModel
 from pricefit.model.summary import Bowl, PlotData, Points
 from pricefit.training.data.batch import Batch
@@ -13,10 +11,9 @@ from pricefit.training.fit.solve import FittedLine
 from pricefit.training.index import price_index
 
 POINTS = 400
-BACKGROUND_ROWS = 64
 
 
-def plot_data(fitted: FittedLine, line: LinearModel, cross: Floats, sample: Batch) -> PlotData:
+def plot_data(fitted: FittedLine, line: LinearModel, sample: Batch) -> PlotData:
     design, scored = line.design, fitted.residuals
     recoded = replace(sample, rows=fitted.regression.dataset.schema.recoder(design)(sample.rows))
     sample = recoded.take(np.argsort(sample.hashes)[:POINTS])
@@ -31,11 +28,9 @@ def plot_data(fitted: FittedLine, line: LinearModel, cross: Floats, sample: Batc
         prices, estimates = (scored.held_out or scored.train).sample()
         every = slice(None, None, -(-len(prices) // POINTS))
         prices, estimates = prices[every], estimates[every]
-    interacts = any(term.sources[1:] for term in design.terms)
     return PlotData(
         points=Points(price=prices.tolist(), estimate=estimates.tolist(), value=value),
         bowl=_bowl(fitted, line),
-        effects=effects(line, cross, rows.take(slice(BACKGROUND_ROWS))) if interacts else None,
         index=price_index(fitted, recoded),
     )
 

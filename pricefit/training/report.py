@@ -7,6 +7,7 @@ from scipy.special import fdtrc
 
 from pricefit.core.arrays import Floats, Mask
 from pricefit.core.fitting import mean_squared_error, penalty
+from pricefit.core.inference import reduce_to
 from pricefit.core.moments import Moments
 from pricefit.core.ratios import ratio_study
 from pricefit.errors import InvalidInputError, Notice, listing
@@ -49,7 +50,7 @@ def linear_model(fitted: FittedLine, config: FitConfig) -> LinearModel:
         raise InvalidInputError("no_features", detail)
     student = fitted.least_squares and not regression.log_target
     negative = config.allow_negative
-    return LinearModel(
+    line = LinearModel(
         features=tuple(design.features),
         scores=design.scores,
         terms=design.kinds,
@@ -69,6 +70,15 @@ def linear_model(fitted: FittedLine, config: FitConfig) -> LinearModel:
         target_sd=fitted.moments.sd[-1],
         robust_errors=robust_std_errors(fitted) if config.robust_errors else (),
     )
+    moments = fitted.moments.without_target()
+    if not design.own_terms.all():
+        # A constrained term takes on none of the interactions, so its effect keeps its direction.
+        free, theta = design.own_terms & (design.signs == 0), fitted.fit.theta
+        shared = np.append(0, theta[1:] * ~design.own_terms)
+        ridge = line.ridge(free, moments)
+        taken = reduce_to(free, shared, moments, intercept=True, ridge=ridge, with_root=False).theta
+        line = line.changed(main_effects=tuple((theta - shared + taken)[1:].tolist()))
+    return line.with_spreads(moments)
 
 
 @np.errstate(divide="ignore")

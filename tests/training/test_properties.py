@@ -8,6 +8,7 @@ from pytest import approx
 
 from app.service.predictions import predict_many, predict_one
 from app.store.registry import Choice
+from pricefit.options.pricing import QuoteOptions
 from pricefit.training.auto import search
 from pricefit.training.data import loading
 from tests.samples import houses, scores_of, train_here
@@ -32,7 +33,7 @@ def with_blanks(seed):
 
 
 def predictions(model, table):
-    answers = predict_many(Choice(model, ()), table.to_dicts(), 0.9, False)["predictions"]
+    answers = predict_many(Choice(model, ()), table.to_dicts(), QuoteOptions())["predictions"]
     return [answer["prediction"] for answer in answers]
 
 
@@ -66,9 +67,15 @@ def test_one_prediction_equals_its_row_in_a_batch_and_contributions_add_up(seed,
         for row in table.head(12).to_dicts()
     ]
     for row, batched in zip(
-        rows, predict_many(choice, rows, 0.8, True)["predictions"], strict=True
+        rows,
+        predict_many(choice, rows, QuoteOptions(interval_level=0.8, explain=True))["predictions"],
+        strict=True,
     ):
-        alone = predict_one(choice, [(name, str(value)) for name, value in row.items()], 0.8, True)
+        alone = predict_one(
+            choice,
+            [(name, str(value)) for name, value in row.items()],
+            QuoteOptions(interval_level=0.8, explain=True),
+        )
         assert alone["prediction"] == approx(batched["prediction"], rel=1e-12)
         assert alone["interval"] == approx(batched["interval"], rel=1e-12)
         assert alone["warnings"] == batched["warnings"]

@@ -17,7 +17,7 @@ from app.api.schemas import Prediction, Predictions, QueryOptions
 from app.service import tasks
 from app.service.predictions import predict_one
 from app.store.registry import Choice
-from pricefit.options.pricing import PricingOptions
+from pricefit.options.pricing import PricingOptions, QuoteOptions
 
 router = APIRouter(tags=["Predict"])
 MOST_BATCH_BYTES = 1 << 26
@@ -39,22 +39,20 @@ FEATURES = {
 @router.get(
     "/predict",
     response_model=Prediction,
-    openapi_extra={
-        "parameters": [FEATURES, *describe_options("model_id", "interval_level", "explain")]
-    },
+    openapi_extra={"parameters": [FEATURES, *describe_options(QueryOptions)]},
 )
 def predict(request: Request, service: ServiceOf) -> Response:
     """One price, with its interval."""
     name, options, features = read_query(request.scope, request.path_params.get("id"))
     choice = service.registry.choose(name)
-    answer = predict_one(choice, features, options.interval_level, options.explain)
+    answer = predict_one(choice, features, options)
     return json_response(orjson.dumps(answer))
 
 
 @router.get(
     "/models/{id}/predict",
     response_model=Prediction,
-    openapi_extra={"parameters": [FEATURES, *describe_options("interval_level", "explain")]},
+    openapi_extra={"parameters": [FEATURES, *describe_options(QuoteOptions)]},
 )
 def predict_with_model(_: ModelName, request: Request, service: ServiceOf) -> Response:
     """One price from this model."""
@@ -73,7 +71,7 @@ async def predict_batch(request: Request, service: ServiceOf, runtime: RuntimeOf
 
     def price_if_small() -> bytes | None:
         choice = choose(batch := parse_batch(body))
-        cells = len(batch.rows) * len(choice.model.line.theta)
+        cells = len(batch.rows) * choice.model.work_per_row(batch)
         return price_batch(batch, choice) if cells <= SMALL_CELLS else None
 
     def choose_for_child(options: QueryOptions, held_id: str | None) -> object:

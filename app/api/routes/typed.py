@@ -11,6 +11,7 @@ from app.api.schemas import Batch, Prediction, Predictions
 from pricefit.errors import listing
 from pricefit.features.columns import Category, Date, Feature, iso_date
 from pricefit.model.redaction import offered_levels
+from pricefit.options.pricing import QuoteOptions
 
 router = APIRouter(prefix="/models", tags=["Models"])
 MOST_LISTED_LEVELS = 200
@@ -31,7 +32,7 @@ def read_schema(name: ModelName, model: ModelOf, request: Request) -> openapi.Sc
 
     paths = request.app.openapi()["paths"]
     query = [openapi.query_parameter(key, features[key]) for key in features if key not in RESERVED]
-    query += openapi.describe_options("interval_level", "explain")
+    query += openapi.describe_options(QuoteOptions)
     one = paths["/predict"]["get"] | {"parameters": query}
     many = paths["/predict"]["post"]
     return {

@@ -11,7 +11,9 @@ from pricefit.features.terms.levels import Levels
 from pricefit.features.terms.powers import Powers
 from pricefit.features.terms.products import Products
 from pricefit.features.terms.slopes import Slopes
+from pricefit.features.terms.steps import Steps
 
 AnyKind = Annotated[
-    Powers | Blanks | Slopes | Curves | Products | Levels | Grids, Field(discriminator="kind")
+    Powers | Blanks | Slopes | Curves | Products | Steps | Levels | Grids,
+    Field(discriminator="kind"),
 ]

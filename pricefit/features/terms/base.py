@@ -54,13 +54,14 @@ class Encoder:
     """Some terms, and how to compute them: all in `dense` (terms × rows), or else in `slots`.
 
     Either takes a few array operations however many features there are, which keeps one row
-    cheap. `knots` are where a feature's effect bends.
+    cheap. `knots` are where a feature's effect bends, and beyond its `bounds` it is flat.
     """
 
     terms: list[Term]
     dense: Callable[[Values], Floats] | None = None
     slots: Callable[[Values], tuple[Ints, Floats]] | None = None
     knots: Mapping[str, Knots] = field(default_factory=dict)
+    bounds: Mapping[str, tuple[float, float]] = field(default_factory=dict)
     uncentre: Callable[[Floats], Floats] = lambda theta: theta
 
 

@@ -46,4 +46,5 @@ class Curves(TermKind):
             shares /= lengths
             return np.minimum(np.maximum(shares, 0, out=shares), 1, out=shares)
 
-        return Encoder(terms, encode, knots=self.knots)
+        bounds = {name: (knots[0], knots[-1]) for name, knots in self.knots.items()}
+        return Encoder(terms, encode, knots=self.knots, bounds=bounds)

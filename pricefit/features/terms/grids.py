@@ -4,6 +4,7 @@ An axis puts a row in one or more cells, each with a weight: these are its *corn
 one slot for each combination of its axes' corners. All grids are encoded together.
 """
 
+from collections import defaultdict
 from collections.abc import Sequence
 from itertools import product
 from math import prod
@@ -73,7 +74,13 @@ class Grids(TermKind):
             value *= index >= 0
             return np.maximum(index, 0, out=index), value
 
-        return Encoder(terms, slots=encode)
+        ends: dict[str, list[float]] = defaultdict(list)
+        for axis in (axis for grid in self.grids for axis in grid.axes):
+            if isinstance(axis, KnotAxis) and not axis.day_of_year:
+                ends[axis.feature] += [axis.knots[0], axis.knots[-1]]
+        return Encoder(
+            terms, slots=encode, bounds={x: (min(at), max(at)) for x, at in ends.items()}
+        )
 
 
 class Corners(NamedTuple):

@@ -1,4 +1,4 @@
-"""An indicator for each level but the reference: `city=Austin`."""
+"""An indicator for each level but the reference and those in an order: `city=Austin`."""
 
 from typing import Literal
 
@@ -18,11 +18,11 @@ class Levels(TermKind):
         offsets = np.empty((len(features.categories), 1), np.int32)
         first_codes = np.empty_like(offsets)
         for at, category in enumerate(features.categories):
-            first_codes[at] = category.has_reference
-            offsets[at] = first + len(terms) - category.has_reference
+            first_codes[at] = start = category.ordered or int(category.has_reference)
+            offsets[at] = first + len(terms) - start
             terms += [
                 Term(f"{category.name}={level}", (category.name,), self.kind)
-                for level in category.level_names[category.has_reference :]
+                for level in category.level_names[start:]
             ]
         if any(category.phrases for category in features.categories):
             raise ValueError("phrases need grids")

@@ -46,4 +46,5 @@ class Powers(TermKind):
                 before += highest
             return raw.astype(float)
 
-        return Encoder(terms, encode, uncentre=uncentre)
+        bounds = {feature.name: (-np.inf, np.inf) for feature in features.numeric}
+        return Encoder(terms, encode, bounds=bounds, uncentre=uncentre)

@@ -12,4 +12,4 @@ class Slopes(TermKind):
 
     def encoder(self, features: FeatureSet, scaler: Scaler, first: int) -> Encoder:
         terms = [Term(f"score({name})", (name,), self.kind, group=name) for name in scaler.position]
-        return Encoder(terms, lambda values: values.scores)
+        return Encoder(terms, lambda values: values.scores, bounds=scaler.bounds)

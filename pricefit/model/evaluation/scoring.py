@@ -19,7 +19,7 @@ from pricefit.model.evaluation.paired import Comparison, compare
 from pricefit.model.files import read_for
 from pricefit.model.predictor import NOTHING_KNOWN
 from pricefit.model.summary import Errors, HeldOutErrors, RatioStudy
-from pricefit.options.pricing import USUAL_LEVEL, EvaluationOptions
+from pricefit.options.pricing import USUAL_LEVEL, EvaluationOptions, QuoteOptions
 from pricefit.tables import (
     Chunk,
     Column,
@@ -112,7 +112,9 @@ def evaluate(
 def bounds_of(model: Model, table: Table, chunk: Chunk, level: float = USUAL_LEVEL) -> Floats:
     """Estimates, lower ends and upper ends (3 × rows); NaN for a row with no known feature."""
     # As in training, a cell that cannot be read is a blank.
-    prices = model.predictor.price(Inputs(model.parser.from_chunk(table, chunk).rows), level)
+    prices = model.predictor.price(
+        Inputs(model.parser.from_chunk(table, chunk).rows), QuoteOptions(interval_level=level)
+    )
     unknown = [row for row, why in prices.refusals.items() if why.code == NOTHING_KNOWN]
     prices.bounds[:, unknown] = np.nan
     return prices.bounds

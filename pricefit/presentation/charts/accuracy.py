@@ -7,7 +7,7 @@ import numpy as np
 from pricefit.errors import counted
 from pricefit.model.answers import batch
 from pricefit.model.model import Model
-from pricefit.options.pricing import USUAL_LEVEL
+from pricefit.options.pricing import USUAL_LEVEL, QuoteOptions
 from pricefit.presentation.charts import axes
 from pricefit.presentation.charts.plot import Plot
 
@@ -54,7 +54,7 @@ def _against_actual(model: Model, reach: list[float]) -> Plot:
 def _fitted_line(model: Model, values: list[float]) -> Plot:
     name, prices = model.summary.features[0].name, model.plots.points.price
     grid = np.linspace(min(values), max(values), LINE_POINTS).tolist()
-    answers = batch(model, [{name: x} for x in grid], USUAL_LEVEL, explain=False)
+    answers = batch(model, [{name: x} for x in grid], QuoteOptions())
     served = [
         (x, answer)
         for x, answer in zip(grid, answers["predictions"], strict=True)

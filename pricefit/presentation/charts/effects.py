@@ -30,7 +30,9 @@ def pictures(model: Model) -> list[Plot | Levels]:
     """The strongest feature first."""
     counts = {feature.name: len(feature.levels or ()) for feature in model.summary.features}
     return [
-        _levels(effect, counts[effect.feature]) if effect.type == "category" else _curve(effect)
+        _curve(effect)
+        if effect.type in ("number", "date")
+        else _levels(effect, counts.get(effect.feature, len(effect.values)))
         for effect in model.effects[:MOST_PICTURES]
     ]
 

@@ -41,20 +41,28 @@ class GridFinder:
                     LevelAxis.model_validate({"feature": category.name, "of": of}) for of in kinds
                 )
                 grids += [Grid(part="words", axes=(axis,)) for axis in axes]
-        return self._occupied(grids)
+        # Levels in an order have steps instead.
+        ordered = {category.name: category.ordered for category in self.design.categories}
+        return [
+            grid.with_cells(cells[cells >= ordered[grid.axes[0].feature]])
+            for grid in self._occupied(grids)
+            for cells in [np.array(grid.cells)]
+        ]
 
     def seasons(self) -> list[Grid]:
         months = tuple(np.linspace(0, YEAR, 13).round().tolist())
         grids = [
             Grid(part="season", axes=(KnotAxis(feature=date.name, knots=months, day_of_year=True),))
             for date in self.design.dates
-            if date.highest - date.lowest > YEAR
+            if date.highest - date.lowest > YEAR and not date.direction
         ]
         return self._occupied(grids)
 
     def locations(self, most_terms: int) -> list[Grid]:
         """Square grids at several scales, with terms at the points that have the most sales."""
-        if not self.design.coordinates:
+        if not self.design.coordinates or any(
+            self.design.directions[self.design.position[name]] for name in self.design.coordinates
+        ):
             return []
         north, east = self.design.coordinates
         # A degree of longitude shrinks towards the poles.

@@ -2,23 +2,23 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, replace
-from itertools import combinations
+from itertools import combinations, compress
 
 import numpy as np
 
 from pricefit.core.arrays import Floats
 from pricefit.core.moments import Moments
-from pricefit.core.ridge import nested_errors, solve_ridge
+from pricefit.core.ridge import solve_ridge
 from pricefit.features.design import Design
 from pricefit.features.scores import Score, sorted_values
 from pricefit.features.terms import AnyKind
-from pricefit.features.terms.base import PARTS, Part
 from pricefit.features.terms.blanks import Blanks
 from pricefit.features.terms.curves import Curves
 from pricefit.features.terms.grids import Grid, LevelAxis
 from pricefit.features.terms.powers import Powers
 from pricefit.features.terms.products import Products
 from pricefit.features.terms.slopes import Slopes
+from pricefit.features.terms.steps import Steps
 from pricefit.training.auto.candidates import GridFinder
 from pricefit.training.auto.penalties import GroupPenalties
 from pricefit.training.auto.screening import screen_interactions
@@ -30,9 +30,6 @@ from pricefit.training.fit.regression import Regression
 MOST_CURVES = 40
 FINE_CURVES = 3
 STRONG_PRODUCTS = 10
-# A part must cut the squared error by this many rows' worth, and by this share.
-GAIN_IN_ROWS = 6.0
-GAIN_IN_SHARE = 0.001
 
 
 @dataclass(frozen=True)
@@ -53,6 +50,9 @@ class Grower:
     def __init__(self, dataset: Dataset, plain: Design, degree: int | None, fewest: int) -> None:
         self._schema, self._rows = dataset.schema, dataset.batches[0].rows
         self._numeric, self._degree, self._min_level_rows = plain.numeric, degree, fewest
+        self._in_order = {
+            category.name: category for category in plain.categories if category.ordered
+        }
         columns = zip(self._schema.categories, self._rows.codes, strict=True)
         self._tallies = [tally(column, codes) for column, codes in columns]
         values = zip(plain.numeric, self._schema.recoder(plain)(self._rows).numeric, strict=True)
@@ -84,6 +84,9 @@ class Grower:
             name: pieces if rank < FINE_CURVES else min(pieces, 16)
             for rank, name in enumerate(numeric[:MOST_CURVES])
         }
+        bound = {x.name for x in compress(rough.design.features, rough.design.directions)}
+        # An interaction could turn a constrained feature's effect around.
+        numeric = [name for name in numeric if name not in bound]
         products = list(combinations(numeric[:STRONG_PRODUCTS], 2))
         finder = self._dense_design(budget.names, curves, products)
         grids = finder.levels() + finder.seasons() + finder.locations(budget.places)
@@ -96,6 +99,8 @@ class Grower:
         errors = regression.errors(dataset.batches[0], theta)
         errors = errors.clip(*np.quantile(errors, [0.01, 0.99]))
         numeric, axes = _by_influence(design, grids, folds.whole, theta)
+        numeric = [name for name in numeric if name not in bound]
+        axes = [axis for axis in axes if axis.feature not in bound]
         if interactions := screen_interactions(finder, numeric, axes, errors, budget.interactions):
             design = finder.with_grids(grids + interactions)
             folds = replace(regression, design=design).folds()
@@ -105,29 +110,17 @@ class Grower:
         self, most_names: int, pieces: dict[str, int], products: list[tuple[str, str]]
     ) -> GridFinder:
         categories = choose_categories(self._tallies, most_names, self._min_level_rows)
+        categories = [x for x in categories if x.name not in self._in_order] + [
+            *self._in_order.values()
+        ]
         kinds: list[AnyKind] = (
             [Powers(degree=self._degree), Blanks()]
             if self._degree
             else [Blanks(), Slopes(), Curves.learn(self._ordered, pieces)]
         )
-        kinds.append(Products(pairs=tuple(products)))
+        kinds += [Products(pairs=tuple(products)), Steps()]
         design = Design([*self._numeric, *categories], kinds, self._scores)
         return GridFinder(design, self._schema.recoder(design)(self._rows), self._ordered)
-
-
-def confirmed_parts(design: Design, folds: Folds, penalties: Floats) -> set[Part]:
-    """The parts that lower the held-out error, each when added to those before it."""
-    stages = np.array([PARTS.index(term.part) for term in design.terms])
-    splits = folds.splits(folds.groups)
-    errors = np.sum(
-        [
-            nested_errors(folds.merged(seen), folds.moments[held], penalties, stages)
-            for held, seen in splits.items()
-        ],
-        axis=0,
-    )
-    needed = errors[1:] * max(GAIN_IN_ROWS / folds.whole.rows, GAIN_IN_SHARE)
-    return {"line", *(PARTS[at + 1] for at in np.flatnonzero(-np.diff(errors) > needed))}
 
 
 def _by_influence(

@@ -10,8 +10,9 @@ from pricefit.features.design import Design
 from pricefit.features.terms.base import PARTS, Part
 from pricefit.model.summary import AutoReport, Errors
 from pricefit.progress import reach
-from pricefit.training.auto.growing import Budget, Grower, confirmed_parts
+from pricefit.training.auto.growing import Budget, Grower
 from pricefit.training.auto.penalties import GroupPenalties
+from pricefit.training.auto.ridge import RidgeFolds
 from pricefit.training.config import FitConfig, Search
 from pricefit.training.data.dataset import Dataset
 from pricefit.training.fit.folds import Folds
@@ -19,7 +20,7 @@ from pricefit.training.fit.huber import Huber, robust_theta, winsorise
 from pricefit.training.fit.regression import Regression
 from pricefit.training.fit.solve import FittedLine, solve
 
-FEWEST_ROWS = 20
+FEWEST_ROWS, USUAL_FEWEST_ROWS = 20, 200
 SEARCH_ROWS = 60_000
 ROUGH_LEVELS = 300
 BUDGET = Budget(names=1900, places=1100, interactions=700)
@@ -32,6 +33,15 @@ TOLERANCE = 1e-6
 ZERO_SHARE = 0.05
 # A more complex model must win by this many standard errors.
 CLEARLY = 1.5
+
+
+def is_worth_searching(dataset: Dataset) -> bool:
+    """Unless it is asked for, the search leaves few rows or one feature to the plain line."""
+    if len(dataset) < USUAL_FEWEST_ROWS:
+        return False
+    rows = dataset.sample(10 * USUAL_FEWEST_ROWS).rows
+    columns = [*np.nan_to_num(rows.numeric, nan=np.inf), *rows.codes]
+    return sum(bool((column != column[0]).any()) for column in columns) > 1
 
 
 def search(
@@ -88,28 +98,35 @@ class Trials:
         per_term = penalties.learn(grown, folds.whole, rounds=2)
 
         reach("validating each part", 0.6)
-        parts = confirmed_parts(grown, folds, per_term)
+        ridge = RidgeFolds.of(grown, folds, per_term)
+        parts = ridge.confirmed_parts()
         kept = np.array([term.part in parts for term in grown.terms])
-        design = grown
         if not kept.all():
-            design, folds = grown.only(parts), folds.select(np.append(kept, True))
-        # Huber's rounds take the prices from the rows, so winsorised moments serve as they are.
-        reach("fitting the folds", 0.72)
-        regression = self._regression(self._sample, design, guide.log_target)
-        config = self._config_of(rough, design, per_term[kept])
-        return solve(regression, folds, config, HUBER), {term.part for term in grown.terms}
+            ridge = RidgeFolds.of(
+                grown.only(parts), folds.select(np.append(kept, True)), per_term[kept]
+            )
+        reach("fitting the folds", 0.65)
+        regression = self._regression(self._sample, ridge.design, guide.log_target)
+        tried = {term.part for term in grown.terms}
+        if self._free.group_penalties:
+            return ridge.fit(regression, HUBER if rough.robust else None), tried
+        return self._solve(regression, ridge.folds, rough), tried
 
     def on_all_rows(self, best: FittedLine) -> FittedLine:
         """The chosen model on every row, by the solver that was asked for."""
-        reach("descending", 0.87)
+        reach("descending", 0.7)
         design, penalties = best.regression.design, best.method.penalties
         if len(self._sample) < len(self._dataset):
             regression = self._regression(self._dataset, design, best.regression.log_target)
-            config = self._config_of(best, design, penalties)
-            best = solve(regression, regression.folds(), config, HUBER)
+            if penalties is None:
+                return self._solve(regression, regression.folds(), best)
+            ridge = RidgeFolds.of(design, regression.folds(), penalties)
+            best = ridge.fit(regression, HUBER if best.robust else None)
         if penalties is None or self._config.method.normal_equation:
             return best
         method = replace(self._config.method, alpha=best.method.alpha, penalties=penalties)
+        if design.signs.any():  # projected steps would take minutes to get there from zero
+            method = replace(method, signs=design.signs, start=best.fit.theta)
         descended = fit(best.moments, replace(method, tolerance=TOLERANCE))
         return replace(best, method=method, fit=descended)
 
@@ -125,9 +142,11 @@ class Trials:
                 method = Method(alpha=1 / folds.whole.weight, penalties=usual)
                 pilot = robust_theta(regression, folds, method, HUBER)
                 winsorised = winsorise(regression, pilot).folds()
-            direct = self._direct(penalties.learn(design, winsorised.whole, rounds=3))
+            ridge = RidgeFolds.of(
+                design, folds, penalties.learn(design, winsorised.whole, rounds=3)
+            )
             for loss in self._free.losses:
-                line = solve(regression, folds, direct.changed(loss=loss), HUBER)
+                line = ridge.fit(regression, HUBER if loss == "huber" else None)
                 found.append((line, winsorised if line.robust else folds, penalties))
         best = found[0]
         for other in found[1:]:
@@ -136,18 +155,12 @@ class Trials:
                 best = other
         return best
 
-    def _config_of(self, like: FittedLine, design: Design, penalties: Floats | None) -> FitConfig:
-        """How to fit the design with the loss of `like`."""
-        config = self._config
-        if design is not self._plain and self._free.group_penalties:
-            config = self._direct(penalties)
-        elif design is not self._plain:
-            config = config.changed(tune_alpha=config.tune_alpha or self._free.penalty)
-        return config.changed(loss="huber" if like.robust else "squared")
-
-    def _direct(self, penalties: Floats | None) -> FitConfig:
-        method = Method(penalties=penalties, normal_equation=True)
-        return self._config.changed(method=method, tune_alpha=False)
+    def _solve(self, regression: Regression, folds: Folds, like: FittedLine) -> FittedLine:
+        """By the method that was asked for, with the loss of `like`."""
+        shrinks = self._free.penalty and regression.design is not self._plain
+        loss = "huber" if like.robust else "squared"
+        config = self._config.changed(loss=loss, tune_alpha=self._config.tune_alpha or shrinks)
+        return solve(regression, folds, config, HUBER)
 
     def _regression(self, dataset: Dataset, design: Design, log_target: bool) -> Regression:
         cache = design is not self._plain

@@ -20,6 +20,7 @@ from pricefit.model.summary import Dropped
 from pricefit.parallel import in_parallel, spread
 from pricefit.tables import Column
 from pricefit.training.data.batch import Batch, join
+from pricefit.training.data.constraints import Constraints
 from pricefit.training.data.hashing import Hashes, finish
 
 LARGEST_HASH = 2**64 - 1
@@ -41,6 +42,7 @@ class Schema:
     candidates: list[str]
     free_text: dict[str, str]
     time_column: str | None
+    constraints: Constraints
     dropped: list[Dropped]
     notices: list[Notice]
     table_rows: int

@@ -37,6 +37,7 @@ def load_dataset(selection: Selection, options: TrainOptions) -> Dataset:
     columns = [table.columns[name] for name in selection.candidates]
     numeric = [column for column in columns if column.format.type != "category"]
     categories = [column for column in columns if column.format.type == "category"]
+    selection.constraints.check(columns)
     schema = Schema(
         target=table.columns[target],
         numeric=numeric,
@@ -44,6 +45,7 @@ def load_dataset(selection: Selection, options: TrainOptions) -> Dataset:
         candidates=selection.candidates,
         free_text=selection.free_text,
         time_column=selection.time_column,
+        constraints=selection.constraints,
         dropped=selection.dropped,
         notices=selection.notices,
         table_rows=table.rows,

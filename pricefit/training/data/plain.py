@@ -1,5 +1,6 @@
 """The design of the plain line: each usable column as a feature, with powers and levels."""
 
+from collections.abc import Sequence
 from math import ceil, log2
 
 import numpy as np
@@ -11,6 +12,7 @@ from pricefit.features.design import Design
 from pricefit.features.terms.blanks import Blanks
 from pricefit.features.terms.levels import Levels
 from pricefit.features.terms.powers import Powers
+from pricefit.features.terms.steps import Steps
 from pricefit.model.summary import Dropped
 from pricefit.tables import Column, NumberFormat, level_key
 from pricefit.training.config import FitConfig
@@ -44,13 +46,18 @@ def plain_design(dataset: Dataset, config: FitConfig) -> tuple[Design, list[Drop
             feature = feature.model_copy(update={"placeholders": placeholders[at]})
         found[column.name] = feature
     for column, counts in zip(schema.categories, statistics.label_rows, strict=True):
-        found[column.name] = schema.free_text.get(column.name) or _category(column, counts, fewest)
-    first = next((each for each in found.values() if isinstance(each, Category)), None)
+        order = schema.constraints.orders.get(column.name, ())
+        found[column.name] = schema.free_text.get(column.name) or _category(
+            column, counts, fewest, order
+        )
+    first = next(
+        (each for each in found.values() if isinstance(each, Category) and not each.ordered), None
+    )
     if first and not config.method.intercept:
         # With no intercept to carry it, the reference level would be priced from zero.
         found[first.name] = first.model_copy(update={"has_reference": False})
     features = [each for each in found.values() if not isinstance(each, str)]
-    design = Design(features, [Powers(degree=config.degree), Blanks(), Levels()])
+    design = Design(features, [Powers(degree=config.degree), Blanks(), Steps(), Levels()])
     dropped = [Dropped(name=name, reason=x) for name, x in found.items() if isinstance(x, str)]
     _check_size(dataset, len(design.terms), dropped, config)
     return design, dropped, sample
@@ -87,8 +94,8 @@ def _numeric(
             "format": column.format,
             "mean": mean,
             "centre": _round_centre(mean, highest - lowest) if _may_centre(config) else 0.0,
+            "direction": dataset.schema.constraints.directions.get(column.name, 0),
             "has_blanks": blanks > 0,
-            "blank_is_known": blanks >= min_level_rows(dataset, config),
             "usual": usual_range(sample.rows.numeric[at], lowest, highest),
             "lowest": lowest,
             "highest": highest,
@@ -112,11 +119,16 @@ def _round_centre(mean: float, width: float) -> float:
     return round(mean / step) * step
 
 
-def _category(column: Column, counts: Ints, fewest: int) -> Category | str:
+def _category(column: Column, counts: Ints, fewest: int, order: Sequence[str]) -> Category | str:
     labels = ["", *column.labels]
     seen = sorted(np.flatnonzero(counts), key=lambda at: (-counts[at], level_key(labels[at])))
     if len(seen) == 1:
         return "constant"
+    if order:
+        spelt = {level_key(labels[at]): labels[at] for at in seen}
+        ordered = [spelt.pop(level_key(level), level) for level in order]
+        levels = (*ordered, *sorted(spelt.values(), key=level_key))
+        return Category(name=column.name, levels=levels, ordered=len(ordered))
     common = int(np.count_nonzero(counts >= fewest))
     if not common:
         return f"no level has min_level_rows={fewest} rows"

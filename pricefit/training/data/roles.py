@@ -15,6 +15,7 @@ from pricefit.tables import (
     require_name,
     require_names,
 )
+from pricefit.training.data.constraints import Constraints
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,8 @@ class Roles:
     time_column: str | None
     weight: str | None
     group: str | None
+    label: str | None
+    constraints: Constraints
 
     @classmethod
     def of(cls, names: Sequence[str], options: TrainOptions) -> Self:
@@ -42,9 +45,17 @@ class Roles:
             for option in ("features", "exclude", "categorical", "numeric")
         )
         target = _named_target(names, options.target, exclude)
-        time_column, weight, group = (
+        time_column, weight, group, label = (
             require_name(name, names, option) if (name := getattr(options, option)) else None
-            for option in ("time_column", "weight", "group")
+            for option in ("time_column", "weight", "group", "label")
+        )
+        constraints = Constraints.of(names, options)
+        categorical += constraints.orders
+        constrained = [*constraints.directions, *constraints.orders]
+        _refuse_overlap(
+            [label],
+            [*features, *constrained, target or ""],
+            "label, which is no feature nor the target",
         )
         conditions = parse_conditions(options.where, names)
         _refuse_overlap(features, exclude, "both features and exclude")
@@ -61,19 +72,22 @@ class Roles:
         unwanted |= dict.fromkeys(set(names) - set(features) if features else (), Reason.NOT_CHOSEN)
         unwanted |= dict.fromkeys(exclude, Reason.EXCLUDED)
         unwanted |= {weight: Reason.WEIGHT} if weight else {}
-        taken = {*features, *exclude, group}
+        unwanted |= {label: Reason.LABEL} if label else {}
+        taken = {*features, *exclude, group, label}
         priced = [name for name in names if "price" in name_key(name) and name not in taken]
         return cls(
             target=target,
             priced=[] if target else priced,
             categorical=categorical,
             numeric=[*numeric, *filter(None, [target, weight])],
-            insisted={*features, *categorical, *numeric},
+            insisted={*features, *categorical, *numeric, *constrained},
             unwanted=unwanted,
             conditions=conditions,
             time_column=time_column,
             weight=weight,
             group=group,
+            label=label,
+            constraints=constraints,
         )
 
     @property

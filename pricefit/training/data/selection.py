@@ -9,6 +9,7 @@ from pricefit.options.training import TrainOptions
 from pricefit.parallel import spread
 from pricefit.tables import Column, Condition, RawTable, Table, read_table
 from pricefit.training.data import identifiers
+from pricefit.training.data.constraints import Constraints
 from pricefit.training.data.head import Head
 from pricefit.training.data.leaks import find_leaks, leak_notices
 from pricefit.training.data.roles import Roles
@@ -33,6 +34,8 @@ class Selection:
     time_column: str | None
     weight: str | None
     group: str | None
+    label: str | None
+    constraints: Constraints
     ids: list[str]
     notices: list[Notice]
 
@@ -110,6 +113,8 @@ def select(raw: RawTable, options: TrainOptions) -> Selection:
         time_column=roles.time_column,
         weight=roles.weight,
         group=group,
+        label=roles.label,
+        constraints=roles.constraints,
         ids=[name for name in names if name == group or (name in ids and reasons[name])],
         notices=table.notices + [each for column in heard for each in column.notices] + notices,
     )

@@ -6,7 +6,7 @@ from pricefit.core.moments import Moments
 from pricefit.errors import Notice
 from pricefit.training.config import FitConfig
 from pricefit.training.data.batch import Batch
-from pricefit.training.diagnostics.fit import collinearity, convergence, uneven_coverage
+from pricefit.training.diagnostics.fit import collinearity, convergence
 from pricefit.training.diagnostics.outliers import outliers
 from pricefit.training.diagnostics.table import placeholder_warnings, table_warnings
 from pricefit.training.fit.regression import Regression
@@ -31,5 +31,4 @@ def diagnose(
         found += convergence(fitted, config)
         if not fitted.method.alpha and fitted.regression.design is design:
             found += collinearity(design, moments)
-        found += uneven_coverage(fitted)
     return found

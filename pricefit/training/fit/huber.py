@@ -10,6 +10,7 @@ folds, each with its own δ from its own rows.
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -34,6 +35,18 @@ class Huber:
 
     threshold: float = USUAL_THRESHOLD
     precision: float = 1e-7
+
+
+class Refit(NamedTuple):
+    """Some rows' total weight and terms' means; and theta for a target's mean and products."""
+
+    weight: float
+    mean: Floats
+    solve: Callable[[float, Floats], Floats]
+
+    @classmethod
+    def of(cls, moments: Moments, method: Method) -> Refit:
+        return cls(moments.weight, moments.mean[:-1], refitter(moments, method))
 
 
 @dataclass(frozen=True)
@@ -62,28 +75,27 @@ class Round:
 
 
 def fit_robustly(
-    regression: Regression, folds: Folds, methods: dict[Groups, Method], huber: Huber
+    regression: Regression, folds: Folds, refits: dict[Groups, Refit], huber: Huber
 ) -> dict[Groups, RobustFit]:
     """Huber's fit to each set of groups. Of the folds' moments, only the terms' are used."""
-    seen = [folds.whole if groups == folds.groups else folds.merged(groups) for groups in methods]
-    refits = list(map(refitter, seen, methods.values(), strict=False))
+    seen = list(refits.values())
     counts = np.array([each.weight for each in seen])
     sees = np.array(
-        [[group in groups for group in range(folds.groups[-1] + 1)] for groups in methods]
+        [[group in groups for group in range(folds.groups[-1] + 1)] for groups in refits]
     )
     run_round = _round_pass(regression, sees)
 
-    thetas = np.zeros((len(seen), len(seen[0].mean)))
+    thetas = np.zeros((len(seen), 1 + len(seen[0].mean)))
     deltas = np.full(len(seen), np.inf)
     settled = np.zeros(len(seen), bool)
     for number in range(MOST_ROUNDS):
         found = run_round(thetas, deltas)
         means = found.sums[0] / counts
-        crosses = (
-            found.products.T - np.array([each.mean[:-1] for each in seen]) * found.sums[0, :, None]
-        )
+        crosses = found.products.T - np.array([each.mean for each in seen]) * found.sums[0, :, None]
         before, used = thetas, deltas
-        thetas = np.array([f(*target) for f, *target in zip(refits, means, crosses, strict=True)])
+        thetas = np.array(
+            [x.solve(*target) for x, *target in zip(seen, means, crosses, strict=True)]
+        )
         if not number:
             continue
         # δ halves each round until it reaches its size. A round moves the line by at most δ, so
@@ -93,7 +105,7 @@ def fit_robustly(
         deltas = np.fmax(
             huber.threshold * np.maximum(typical, least), np.minimum(deltas, found.largest) / 2
         )
-        moved = _distance(seen[0], thetas - before) + np.abs(deltas - used)
+        moved = _distance(folds.whole, thetas - before) + np.abs(deltas - used)
         settled = moved <= huber.precision * deltas + least / 1000
         if settled.all():
             break
@@ -103,18 +115,20 @@ def fit_robustly(
     return {
         groups: RobustFit(
             thetas[at],
-            partial(seen[at].with_target, means[at], crosses[at], spreads[at]),
+            partial(_with_target, folds, groups, means[at], crosses[at], spreads[at]),
             excesses[at],
             bool(settled[at]),
         )
-        for at, groups in enumerate(methods)
+        for at, groups in enumerate(refits)
     }
 
 
 def robust_theta(regression: Regression, folds: Folds, method: Method, huber: Huber) -> Floats:
     """Roughly, and for all the rows only."""
     rough = replace(huber, precision=0.05)
-    return fit_robustly(regression, folds, {folds.groups: method}, rough)[folds.groups].theta
+    return fit_robustly(regression, folds, {folds.groups: Refit.of(folds.whole, method)}, rough)[
+        folds.groups
+    ].theta
 
 
 def winsorise(regression: Regression, theta: Floats) -> Regression:
@@ -128,6 +142,13 @@ def winsorise(regression: Regression, theta: Floats) -> Regression:
         return replace(batch, prices=regression.as_prices(target))
 
     return replace(regression, dataset=regression.dataset.map(winsorised))
+
+
+def _with_target(
+    folds: Folds, groups: Groups, mean: float, products: Floats, spread: float
+) -> Moments:
+    moments = folds.whole if groups == folds.groups else folds.merged(groups)
+    return moments.with_target(mean, products, spread)
 
 
 def _round_pass(regression: Regression, sees: Mask) -> Callable[[Floats, Floats], Round]:

@@ -14,7 +14,7 @@ from pricefit.model.summary import PenaltyPath
 from pricefit.training.config import FitConfig
 from pricefit.training.data.batch import Batch
 from pricefit.training.fit.folds import Folds, Tuning, tune_alpha
-from pricefit.training.fit.huber import Huber, fit_robustly, robust_theta, winsorise
+from pricefit.training.fit.huber import Huber, Refit, fit_robustly, robust_theta, winsorise
 from pricefit.training.fit.regression import Regression
 from pricefit.training.fit.residuals import Residuals, residuals
 
@@ -37,22 +37,24 @@ class FittedLine:
     excess: float
     fit: Fit
     settled: bool
+    fold_thetas: dict[int, Floats]
     residuals: Residuals
     path: PenaltyPath | None
 
     @property
     def least_squares(self) -> bool:
-        return self.fit.optimal and not self.method.alpha and not self.robust
+        return self.fit.optimal and self.method.is_free and not self.robust
 
 
 def solve(
     regression: Regression, folds: Folds, config: FitConfig, huber: Huber | None = None
 ) -> FittedLine:
     """`huber` says how to fit that loss, if it is the config's."""
-    method = config.method
+    signs = regression.design.signs
+    method = replace(config.method, signs=signs if signs.any() else None)
     _check_start(method, regression.design.term_names)
     huber = (huber or Huber()) if config.loss == "huber" else None
-    tuning = Tuning(method.alpha if method.penalties is None else 1 / folds.whole.weight, {}, None)
+    tuning = Tuning(method.alpha, {}, None)
     if config.tune_alpha:
         tuned = _winsorised(regression, folds, method, huber) if huber else folds
         tuning = tune_alpha(tuned, method)
@@ -63,8 +65,10 @@ def solve(
     moments, excess, settled = folds.whole, 0.0, True
     robust = {}
     if huber:
-        methods = {folds.groups: method} | {splits[held]: fold_methods[held] for held in splits}
-        robust = fit_robustly(regression, folds, methods, huber)
+        refits = {folds.groups: Refit.of(folds.whole, method)}
+        for held, seen in splits.items():
+            refits[seen] = Refit.of(folds.merged(seen), fold_methods[held])
+        robust = fit_robustly(regression, folds, refits, huber)
         whole = robust[folds.groups]
         moments, excess, settled = whole.moments(), whole.excess, whole.converged
     try:
@@ -72,7 +76,7 @@ def solve(
     except UnstableRateError as error:
         raise _diverges(method, error.largest_stable_rate) from None
 
-    least_squares = fitted.optimal and not method.alpha and not huber
+    least_squares = fitted.optimal and method.is_free and not huber
     chosen_steps = method.learning_rate is None and method.tolerance is None
     if least_squares and chosen_steps and method.max_iterations and _worth_refining(moments):
         for _ in range(2):
@@ -87,11 +91,20 @@ def solve(
             own = replace(own, learning_rate=None)
         return fit_stably(seen.moments() if seen else folds.merged(splits[held]), own).theta
 
-    needs_folds = config.validate or regression.log_target or not least_squares
+    needs_folds = config.validate or config.keep_sales or regression.log_target or not least_squares
     fold_thetas = {held: fold_theta(held) for held in splits if needs_folds}
     scored = residuals(regression, fitted.theta, fold_thetas)
     return FittedLine(
-        regression, method, bool(huber), moments, excess, fitted, settled, scored, tuning.path
+        regression,
+        method,
+        bool(huber),
+        moments,
+        excess,
+        fitted,
+        settled,
+        fold_thetas,
+        scored,
+        tuning.path,
     )
 
 

@@ -1,0 +1,53 @@
+"""The public price tables on which accuracy is measured, each with every fifth row held out."""
+
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+
+class Table(NamedTuple):
+    """`name` is a file among the reference files."""
+
+    name: str
+    target: str
+    unused: tuple[str, ...] = ()
+    items_recur: bool = False
+
+    @property
+    def title(self):
+        return Path(self.name).stem
+
+    def split(self):
+        """The rows to train on, those held out, and the latter's prices. Cells stay as typed."""
+        table = self._read()
+        table = table.drop(*self.unused, *(x.name for x in table if x.null_count() == len(x)))
+        prices = table[self.target].str.replace_all(r"[^0-9.eE+]", "").cast(float).to_numpy()
+        held = np.arange(len(table)) % 5 == 4
+        return table.filter(~held), table.filter(held), prices[held]
+
+    def _read(self):
+        path = Path(os.environ["PRICEFIT_TEST_DATA"]) / self.name
+        if path.suffix == ".xlsx":
+            return pl.read_excel(path).cast(pl.String)
+        encoding = "cp1252" if path.stem == "used_cars_us" else "utf8"
+        return pl.read_csv(path, infer_schema=False, encoding=encoding)
+
+
+# The automatic model was developed with these in view.
+DEVELOPMENT = [
+    Table("prices/ames_kaggle_train.csv", "SalePrice", ("Id",)),
+    Table("prices/kc_house_data.csv", "price", ("id",)),
+    Table("prices/california_housing.csv", "median_house_value"),
+    Table("prices/miami_housing.csv", "SALE_PRC", ("PARCELNO",)),
+    Table("messy/Bengaluru_House_Data.csv", "price"),
+    Table("prices/diamonds.csv", "price"),
+    Table("prices/used_cars_india.csv", "Price", ("", "New_Price", "Mileage")),
+    Table("prices/uk_used_audi.csv", "price"),
+    Table("prices/toyota_corolla.csv", "Price", ("Id",)),
+    Table("messy/used_cars_us.csv", "price"),
+    Table("messy/used_cars_rupee_km.csv", "PRICE", items_recur=True),
+    Table("prices/india_flights.xlsx", "Price", items_recur=True),
+]

@@ -1,0 +1,1 @@
+"""What an automatic model adds to its line: kept sales, comparables, and error sizes."""
