@@ -18,7 +18,7 @@ from pricefit.errors import Notice
 from pricefit.model.evaluation import Evaluation
 from pricefit.model.evaluation.groups import Group
 from pricefit.model.summary import Dropped, Errors, ModelPage, PriceIndex, Summary
-from pricefit.presentation.figures import fixed
+from pricefit.presentation.figures import fixed, p_value
 from pricefit.training.inspection import Inspection
 
 Parts = Iterator[RenderableType]
@@ -164,7 +164,7 @@ def evaluation(result: Evaluation) -> Parts:
     if other := result.against:
         yield _text(f"Against {other.model_id}: {other.verdict}", "bold") + _text(
             f" ({_percent(other.own_mdape)} to its {_percent(other.mdape)} on {other.rows:,} rows, "
-            f"p = {fixed(other.p_value, 3)})"
+            f"p-value {p_value(other.p_value)})"
         )
     yield from _warnings(result.warnings)
 

@@ -211,7 +211,10 @@ class Bowl(Frozen):
 
 
 class Period(Frozen):
-    period: str = Field(description="A month, a quarter or a year: 2024-05, 2024-Q2 or 2024.")
+    period: str = Field(
+        pattern=r"^[0-9]{4}(-0[1-9]|-1[0-2]|-Q[1-4])?$",
+        description="A month, a quarter or a year: 2024-05, 2024-Q2 or 2024.",
+    )
     index: float
     rows: int
 

@@ -26,6 +26,10 @@ def percent(fraction: float | None, places: int = 1) -> str:
     return UNDEFINED if fraction is None else fixed(100 * fraction, places) + "%"
 
 
+def p_value(value: float | None) -> str:
+    return "< 0.001" if value is not None and value < 0.001 else fixed(value, 3)
+
+
 def signed(value: float) -> str:
     return "+" * (value > 0) + number(value, 3)
 

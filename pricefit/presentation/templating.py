@@ -13,6 +13,7 @@ FILTERS: dict[str, Any] = {
     "counted": counted,
     "fixed": figures.fixed,
     "number": figures.number,
+    "p_value": figures.p_value,
     "percent": figures.percent,
     "signed": figures.signed,
     "in_words": wording.in_words,
