@@ -26,10 +26,15 @@ class Frame(Protocol):
 type Source = str | PathLike[str] | Sequence[str | PathLike[str]] | Frame
 
 
-def open_source(source: Source, options: ReadOptions) -> RawTable:
+def paths_of(source: Source) -> list[Path]:
+    """None for a frame."""
     paths = [source] if isinstance(source, str | PathLike) else source
-    if isinstance(paths, Sequence) and paths:
-        return open_files([Path(each).expanduser() for each in paths], options, max_bytes=None)
+    return [Path(each).expanduser() for each in paths] if isinstance(paths, Sequence) else []
+
+
+def open_source(source: Source, options: ReadOptions) -> RawTable:
+    if paths := paths_of(source):
+        return open_files(paths, options, max_bytes=None)
     return open_frame(source, options)
 
 

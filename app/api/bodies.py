@@ -23,7 +23,9 @@ from starlette.requests import ClientDisconnect
 from starlette.types import Message
 
 from app.api.read_key import check_options
+from app.service.background.channel import MOST_FILES
 from app.service.background.pool import Pool
+from app.service.tasks import Uploads
 from pricefit.errors import InvalidInputError, TooLargeError
 from pricefit.options.forms import FileOptions
 
@@ -92,26 +94,28 @@ class FormParser(MultiPartParser):
 @asynccontextmanager
 async def upload[Options: FileOptions](
     request: Request, kind: type[Options], pool: Pool
-) -> AsyncIterator[tuple[BinaryIO, Options]]:
-    """A form's file and options, unless the pool is too busy for them. The file is then deleted."""
+) -> AsyncIterator[tuple[Uploads, Options]]:
+    """A form's files and options, unless the pool is too busy. The files are then deleted."""
     pool.require_room()
     if not request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
         raise InvalidInputError(*NO_FILE)
-    limits = {"max_files": 1, "max_fields": MOST_FIELDS, "max_part_size": MOST_FIELD_BYTES}
+    limits = {"max_files": MOST_FILES, "max_fields": MOST_FIELDS, "max_part_size": MOST_FIELD_BYTES}
     try:
         form = await FormParser(request.headers, limited(request).stream(), **limits).parse()
     except MultiPartException as error:
         detail = f"The form cannot be read. {error.message}"
         raise InvalidInputError("invalid_form", detail) from None
     try:
-        if not isinstance(file := form.get("file"), UploadFile):
+        files = [each for _, each in form.multi_items() if isinstance(each, UploadFile)]
+        # A file under another name would otherwise be left out unnoticed.
+        if not files or files != form.getlist("file"):
             raise InvalidInputError(*NO_FILE)
         fields = [(name, text) for name, text in form.multi_items() if isinstance(text, str)]
         if sum(len(text) for _, text in fields) > MOST_OPTION_BYTES:
             raise TooLargeError("too_large", "The options are larger than the limit of 1 MiB.")
         options = kind.parse(fields)
         check_options(request.scope, options)
-        yield file.file, options
+        yield [(each.filename or "", each.file) for each in files], options
     finally:
         await form.close()
 

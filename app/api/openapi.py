@@ -80,7 +80,8 @@ def form_fields(kind: type[FileOptions]) -> dict[str, Schema]:
 
 
 def describe_form(kind: type[FileOptions]) -> Schema:
-    file = {"type": "string", "format": "binary", "description": "CSV, Excel, Parquet or JSON."}
+    about = "CSV, Excel, Parquet or JSON. Repeat it to read several files as one table."
+    file = {"type": "string", "format": "binary", "description": about}
     fields = {"file": file} | form_fields(kind)
     form = {"type": "object", "required": ["file"], "properties": fields}
     return describe_body(form, "multipart/form-data")

@@ -28,7 +28,7 @@ GETS = [
     "/metrics",
     "/models",
     "/models/{id}",
-    "/models/{id}/(coefficients|docs|effects|history|index|openapi.json|predict)",
+    "/models/{id}/(coefficients|docs|effects|history|index|openapi.json|predict|report)",
     "/predict",
     "/ui/(compare|models|succession|train)",
     "/ui/models/{id}",
@@ -56,6 +56,11 @@ def check_options(scope: Scope, options: BaseModel) -> None:
         for name in options.model_fields_set - OPTIONS:
             if getattr(options, name) != type(options).model_fields[name].default:
                 raise _needs_full_key(name)
+
+
+def require_sales(scope: Scope, option: str) -> None:
+    if not scope["sees_sales"]:
+        raise _needs_full_key(option)
 
 
 class Viewer:

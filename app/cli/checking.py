@@ -5,8 +5,8 @@ from typing import Annotated
 import typer
 
 from app.cli.common import AsJson, ModelName, opened_service, reporting, with_options
-from app.cli.files import Files, table_paths
-from pricefit.options.pricing import WHICH_MODEL, EvaluationOptions
+from app.cli.files import Files, Output, table_paths, writing
+from pricefit.options.pricing import REPORT_BY, WHICH_MODEL, EvaluationOptions
 from pricefit.progress import progress_bar
 
 commands = typer.Typer()
@@ -38,3 +38,23 @@ def index(name: ModelName = None, as_json: AsJson = False) -> None:
 
     with reporting(as_json=as_json), opened_service() as service:
         printing.show(service.registry.choose(name).model.index, printing.index, as_json)
+
+
+@commands.command()
+def sales(name: ModelName = None, output: Output = None) -> None:
+    """Write the kept sales as CSV, each with its held-out estimate and ratio."""
+    from app.service import tasks
+
+    with reporting(as_json=False), opened_service() as service, writing(output) as out:
+        tasks.write_sales(service.registry.choose(name).model, out)
+
+
+@commands.command()
+def report(
+    name: ModelName = None,
+    by: Annotated[list[str] | None, typer.Option(help=REPORT_BY)] = None,
+    output: Output = None,
+) -> None:
+    """Write one HTML file for a reviewer."""
+    with reporting(as_json=False), opened_service() as service, writing(output) as out:
+        out.write(service.registry.choose(name).model.report(by=by or ()).encode())

@@ -61,6 +61,9 @@ def model(summary: Summary) -> Parts:
         yield _text(f"{len(weights):,} terms; --json lists them.")
     yield from _dropped(summary.dropped)
     yield from _warnings(summary.warnings)
+    if verdict := summary.promotion:
+        outcome = "Promoted. " if verdict.promoted else "Not promoted. "
+        yield _text(outcome, "bold") + _text(verdict.reason)
 
 
 def models(page: ModelPage, catalog: Catalog) -> Parts:

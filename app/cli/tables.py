@@ -35,7 +35,9 @@ def train(
 
     workers = on_cluster(cluster) if cluster else nullcontext()
     with opened_service() as service, table_paths(files) as paths, progress_bar(), workers:
-        model = service.keep(tasks.train(paths, options), options.alias)
+        options = service.with_inherited(options)
+        model = tasks.train(paths, options, service.model_to_beat(options))
+        model = service.keep(model, options.alias)
     printing.show(model.summary, printing.model, as_json)
 
 
@@ -46,6 +48,9 @@ def inspect(files: Files, options: TrainOptions, as_json: AsJson = False) -> Non
     from app.cli import printing
     from app.service import tasks
 
+    if options.like:
+        with opened_service() as service:
+            options = service.with_inherited(options)
     with table_paths(files) as paths, progress_bar():
         report = tasks.inspect(paths, options)
     printing.show(report, printing.inspection, as_json)

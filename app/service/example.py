@@ -7,6 +7,7 @@ from typing import BinaryIO
 
 import numpy as np
 
+EXAMPLE_NAME = "synthetic_houses.csv"
 ROWS = 200
 DISTRICT_PREMIUMS = {"Hillside": 40_000, "Old Town": 15_000, "Riverside": 0}
 

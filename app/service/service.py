@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, Connection
 
 from app.service.tasks import train_example
 from app.settings import Settings
-from app.store.aliases import AliasHistory
+from app.store.aliases import AliasHistory, AliasMovedError
 from app.store.models import ModelStore, no_such_model
 from app.store.opening import open_database
 from app.store.registry import Registry
@@ -17,7 +17,9 @@ from pricefit.errors import NotFoundError
 from pricefit.model.model import Model
 from pricefit.model.redaction import redacted_line, redacted_summary
 from pricefit.model.summary import ModelPage, Summary
-from pricefit.options.training import check_alias
+from pricefit.options.forms import conflict
+from pricefit.options.inheriting import inherit
+from pricefit.options.training import TrainOptions, check_alias
 
 REDACTED_SUMMARIES = 256
 
@@ -38,8 +40,28 @@ class Service:
         alias: str | None = None,
         along_with: Callable[[Connection], None] = lambda _: None,
     ) -> Model:
-        self.store.add(model, alias, along_with)
+        """Store the model, and point the alias at it unless its `promotion` was refused."""
+        promotion = model.summary.promotion
+        try:
+            self.store.add(model, alias, along_with)
+        except AliasMovedError:
+            assert promotion
+            reason = "The alias was moved while this model was being trained."
+            refused = promotion.model_copy(update={"promoted": False, "reason": reason})
+            return self.keep(model.with_summary(promotion=refused), alias, along_with)
         return self.registry.remember(model)
+
+    def with_inherited(self, options: TrainOptions) -> TrainOptions:
+        """The options, with those of the model in `like` for the ones that were not set."""
+        like = self.named(options.like)
+        return inherit(options, like.summary.options) if like else options
+
+    def model_to_beat(self, options: TrainOptions) -> Model | None:
+        if options.promote == "always":
+            return None
+        if not options.alias:
+            raise conflict("promote=if_better needs an alias to move. Add alias=default.")
+        return self.named(self.registry.refresh().aliases.get(options.alias))
 
     def named(self, name: str | None) -> Model | None:
         """The model that an option names, if it is set."""

@@ -1,10 +1,11 @@
 """The use cases that read or write a file. None needs the store, so any process can run it."""
 
+from collections.abc import Sequence
 from io import BytesIO
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, cast
 
-from app.service.example import example_csv, is_example
+from app.service.example import EXAMPLE_NAME, example_csv, is_example
 from app.store.registry import Choice
 from pricefit import parallel
 from pricefit.errors import TooLargeError, clip
@@ -13,25 +14,32 @@ from pricefit.model.model import Model, new_identity
 from pricefit.options.pricing import EvaluationOptions, PricingOptions
 from pricefit.options.reading import MAX_CELL_LENGTH, ReadOptions
 from pricefit.options.training import TrainOptions
-from pricefit.tables import RawTable, open_files, open_table
+from pricefit.tables import RawTable, open_files, open_uploads, write_frame
 from pricefit.training import inspection
-from pricefit.training.pipeline import train as train_table
+from pricefit.training.origin import origin
+from pricefit.training.succession import train_successor
 
 MOST_SUMMARY_BYTES = 1 << 24
-Source = BinaryIO | list[Path]
-"""An upload, or the command line's files."""
+Uploads = Sequence[tuple[str, BinaryIO]]
+"""Open files, each with the name that the client gave it."""
+Source = Uploads | Sequence[Path]
 
 max_upload_bytes = 1 << 30
 """Bounds an upload's unpacked size. A child process sets it once, from the settings."""
 
 
-def train(source: Source, options: TrainOptions) -> Model:
-    synthetic = is_example(source[0] if isinstance(source, list) else source)
-    return train_table(_open(source, options), options).with_summary(synthetic=synthetic)
+def train(source: Source, options: TrainOptions, live: Model | None = None) -> Model:
+    """`live` is the model to beat, with promote=if_better."""
+    named = [(str(each), each) if isinstance(each, Path) else each for each in source]
+    synthetic = any(is_example(file) for _, file in named)
+    model = train_successor(_open(source, options), options, live)
+    return model.with_summary(
+        **origin((name for name, _ in named), options.name), synthetic=synthetic
+    )
 
 
 def train_example() -> Model:
-    return train(BytesIO(example_csv()), TrainOptions())
+    return train([(EXAMPLE_NAME, BytesIO(example_csv()))], TrainOptions())
 
 
 def inspect(source: Source, options: TrainOptions) -> inspection.Inspection:
@@ -66,9 +74,13 @@ def export(model: Model) -> bytes:
     return model.to_document().model_dump_json().encode()
 
 
+def write_sales(model: Model, out: BinaryIO) -> None:
+    write_frame(model.sales_table(), out)
+
+
 def _open(source: Source, options: ReadOptions) -> RawTable:
-    if not isinstance(source, list):
-        return open_table(source, options, max_bytes=max_upload_bytes)
+    if not (paths := [each for each in source if isinstance(each, Path)]):
+        return open_uploads(cast(Uploads, source), options, max_bytes=max_upload_bytes)
     # A cluster's workers read the parts themselves.
     keep = False if parallel.cluster.get() else None
-    return open_files(source, options, max_bytes=None, keep=keep)
+    return open_files(paths, options, max_bytes=None, keep=keep)

@@ -7,6 +7,7 @@ from sqlalchemy import Connection, delete, insert, select
 
 from app.store.schema import alias_history, aliases, models
 from pricefit.errors import ConflictError, NotFoundError
+from pricefit.model.summary import Summary
 
 
 class Move(BaseModel):
@@ -17,6 +18,10 @@ class Move(BaseModel):
 
 class AliasHistory(BaseModel):
     history: list[Move] = Field(description="Newest first.")
+
+
+class AliasMovedError(Exception):
+    """The alias no longer points at the model that a new one was judged against."""
 
 
 def target(connection: Connection, alias: str) -> str | None:
@@ -30,6 +35,16 @@ def point(connection: Connection, alias: str, model_id: str, *, rollback: bool =
     connection.execute(delete(aliases).where(aliases.c.name == alias))
     connection.execute(insert(aliases), move)
     connection.execute(insert(alias_history), move | {"at": time.time(), "rollback": rollback})
+
+
+def promote(connection: Connection, alias: str, summary: Summary) -> None:
+    """Point the alias at a new model, unless it lost to the live one."""
+    verdict = summary.promotion
+    if verdict and not verdict.promoted:
+        return
+    if verdict and target(connection, alias) != verdict.against:
+        raise AliasMovedError
+    point(connection, alias, summary.id)
 
 
 def history(connection: Connection, alias: str) -> list[Move]:

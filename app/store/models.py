@@ -7,7 +7,7 @@ from typing import NamedTuple
 import orjson
 from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, update
 
-from app.store.aliases import AliasHistory, history, no_such_alias, point, roll_back
+from app.store.aliases import AliasHistory, history, no_such_alias, point, promote, roll_back
 from app.store.database import Database
 from app.store.schema import aliases, models, revision
 from app.store.search import keywords
@@ -85,7 +85,7 @@ class ModelStore:
             standby = imported and _holds_more_than_examples(connection)
             connection.execute(insert(models), row | {"standby": standby})
             if alias:
-                point(connection, alias, model.summary.id)
+                promote(connection, alias, model.summary)
 
     def load(self, model_id: str) -> Model:
         with self._database.read() as connection:

@@ -1,7 +1,7 @@
 """A trained model, and what Python callers can ask of it."""
 
 import secrets
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from datetime import UTC, datetime
 from functools import cached_property
@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+import polars as pl
 
 from pricefit.core.arrays import Floats
 from pricefit.core.moments import Moments
@@ -25,6 +26,7 @@ from pricefit.model.document import (
     unpack_symmetric,
 )
 from pricefit.model.effects import effects
+from pricefit.model.evaluation.sales import sales_table
 from pricefit.model.linear import LinearModel
 from pricefit.model.predictor import Predictor
 from pricefit.model.summary import Effect, History, PlotData, PriceIndex, Summary
@@ -98,6 +100,19 @@ class Model:
             return PriceIndex(periods=self.plots.index)
         detail = "This model has no price index. Train one with the date of sale as a feature."
         raise InvalidInputError("no_index", detail)
+
+    def sales_table(self) -> pl.DataFrame:
+        """The kept sales: `row`, `label`, features, price, and held-out `estimate` and `ratio`."""
+        return sales_table(self)
+
+    def report(self, path: str | Path | None = None, *, by: str | Sequence[str] = ()) -> str:
+        """One HTML file for a reviewer, also written to any `path`. `by` groups its ratio study."""
+        from pricefit.presentation.report import report
+
+        html = report(self, [by] if isinstance(by, str) else by)
+        if path is not None:
+            Path(path).write_text(html, encoding="utf-8")
+        return html
 
     def save(self, path: str | Path) -> None:
         """Write the document that `pricefit.load` and the service's /models/import read."""

@@ -31,7 +31,7 @@ SAFE_OPTIONS = {
     *("columns", "delimiter", "decimal", "encoding", "sheet", "date_order"),
     *("target", "features", "exclude", "categorical", "numeric", "weight", "time_column"),
     *("solver", "init", "penalty", "loss", "std_errors", "alias"),
-    *("group", "label", "increasing", "decreasing", "like", "promote"),
+    *("group", "label", "increasing", "decreasing", "name", "like", "promote"),
 }
 # Warnings that quote nothing but column names, row numbers and aggregate figures.
 SAFE_WARNINGS = {

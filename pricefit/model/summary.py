@@ -126,6 +126,7 @@ class Promotion(Frozen):
 
     promoted: bool
     reason: str
+    against: str | None = Field(None, description="The id of the model that was live.")
     rows: int = 0
     mdape: float | None = Field(None, description="The new model's.")
     against_mdape: float | None = Field(None, description="That of the model that was live.")

@@ -130,6 +130,15 @@ class TrainOptions(FileOptions):
         None, description="Validate by predicting later rows from earlier ones, by this column."
     )
     alias: str | None = Field(None, description="Point this alias at the new model.")
+    name: str | None = Field(
+        None, max_length=200, description="Shown in lists. Default: the file's name."
+    )
+    like: str | None = Field(None, description="A model or alias whose options are the defaults.")
+    promote: Literal["always", "if_better"] = Field(
+        "always",
+        description="if_better moves the alias only if the new model beats the one it points at, "
+        "on sales that neither was fitted on.",
+    )
 
     @field_validator("alias")
     @classmethod
@@ -160,6 +169,8 @@ class TrainOptions(FileOptions):
 
     @model_validator(mode="after")
     def _agree(self) -> Self:
+        if self.like:  # they are checked once that model's options are among them
+            return self
         exact = self.solver == "normal_equation"
         if self.alpha is not None and self.penalty == "none":
             raise conflict(
@@ -189,6 +200,8 @@ class TrainOptions(FileOptions):
             )
         if self.time_column is not None and not self.folds:
             raise conflict("time_column orders the folds, and folds=0 has none. Drop one of them.")
+        if self.promote == "if_better" and not self.folds:
+            raise conflict("promote=if_better judges by held-out rows, and folds=0 has none.")
         if self.log_target and self.allow_negative:
             raise conflict("log_target never gives a negative price. Drop allow_negative.")
         if self.auto and not isinstance(self.init, str):

@@ -12,16 +12,17 @@ from pricefit.tables.names import (
     name_words,
     require_name,
     require_names,
+    unique_names,
     yes_no_aliases,
 )
-from pricefit.tables.raw import RawTable, open_files, open_frame, open_table
+from pricefit.tables.raw import RawTable, open_files, open_frame, open_table, open_uploads
 from pricefit.tables.table import Chunk, Table, read_table
 from pricefit.tables.types.column import CategoryFormat, Column, DateFormat, Format, NumberFormat
 from pricefit.tables.types.date import EPOCH
 from pricefit.tables.types.values import read_value, read_values, was_read_as_blank
 from pricefit.tables.types.words import MOST_WORDS, word_codes
 from pricefit.tables.where import Condition, parse_conditions
-from pricefit.tables.write import Added, write_chunks
+from pricefit.tables.write import Added, write_chunks, write_frame
 
 __all__ = [
     "EPOCH",
@@ -44,14 +45,17 @@ __all__ = [
     "open_files",
     "open_frame",
     "open_table",
+    "open_uploads",
     "parse_conditions",
     "read_table",
     "read_value",
     "read_values",
     "require_name",
     "require_names",
+    "unique_names",
     "was_read_as_blank",
     "word_codes",
     "write_chunks",
+    "write_frame",
     "yes_no_aliases",
 ]

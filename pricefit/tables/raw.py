@@ -16,7 +16,7 @@ from pricefit.tables.cells import LONGEST_CELL, LazyChunk, RawChunk, cell_too_lo
 from pricefit.tables.formats.content import Content, content_at, content_of
 from pricefit.tables.formats.detect import open_source
 from pricefit.tables.formats.frames import read_frame
-from pricefit.tables.formats.source import Layout, Source
+from pricefit.tables.formats.source import Layout, Source, too_large
 from pricefit.tables.layout.header import is_unnamed
 from pricefit.tables.layout.rows import File, trim
 from pricefit.tables.names import name_key, quote, quote_all, unique_names
@@ -49,13 +49,25 @@ class RawTable:
 
 def open_table(file: BinaryIO, options: ReadOptions, *, max_bytes: int) -> RawTable:
     """Split a file into cells. Its format is told from its content."""
-    return _open([("", content_of(file))], options, max_bytes, None)
+    return open_uploads([("", file)], options, max_bytes=max_bytes)
+
+
+def open_uploads(
+    uploads: Sequence[tuple[str, BinaryIO]], options: ReadOptions, *, max_bytes: int
+) -> RawTable:
+    """Open files, each with its name, as one table. `max_bytes` bounds them together."""
+    several = len(uploads) > 1
+    contents = [
+        (f"{clip(name, 200) or f'File {number}'}: " * several, content_of(file))
+        for number, (name, file) in enumerate(uploads, 1)
+    ]
+    return _open(contents, options, max_bytes, None)
 
 
 def open_files(
     paths: Sequence[Path], options: ReadOptions, *, max_bytes: int | None, keep: bool | None = None
 ) -> RawTable:
-    """Files with the same columns, in any order, as one table. `max_bytes` bounds each.
+    """Files with the same columns, in any order, as one table.
 
     `keep` overrides the choice by size. Chunks that are not kept can be pickled.
     """
@@ -73,11 +85,14 @@ def open_frame(frame: Any, options: ReadOptions) -> RawTable:
 def _open(
     contents: list[tuple[str, Content]], options: ReadOptions, max_bytes: int, keep: bool | None
 ) -> RawTable:
-    sources, size = [], 0
+    sources: list[tuple[str, Source]] = []
+    size = 0
     for label, content in contents:
         with _about(label):
             source = open_source(content, options, max_bytes)
         size += source.size
+        if sources and size > max_bytes:
+            raise too_large(max_bytes)
         fits = size <= KEPT_BYTES or (len(contents) == 1 and source.loaded is not None)
         kept = fits if keep is None else keep
         sources.append((label, source if kept else replace(source, loaded=None)))

@@ -28,6 +28,13 @@ def write_chunks(raw: RawTable, table: Table, add: Callable[[Chunk], Added], out
         _write_rows(chunk, added, out)
 
 
+def write_frame(frame: pl.DataFrame, out: BinaryIO) -> None:
+    _write_titles(frame.columns, out)
+    # By position, since polars would take a name such as ^a$ for a pattern.
+    numbered = pl.DataFrame({str(i): series for i, series in enumerate(frame)})
+    numbered.with_columns(_as_text(pl.col(pl.String))).write_csv(out, include_header=False)
+
+
 def _write_header(raw: RawTable, added: Added, out: BinaryIO) -> None:
     """An input column that has the name of an added one is numbered: note becomes note_2."""
     ours = {name_key(name) for name in added}
@@ -35,7 +42,11 @@ def _write_header(raw: RawTable, added: Added, out: BinaryIO) -> None:
         renamed if name_key(title) in ours else title
         for title, renamed in zip(raw.titles, unique_names(raw.names, added), strict=True)
     ]
-    header = pl.DataFrame([[*titles, *added]], orient="row")
+    _write_titles([*titles, *added], out)
+
+
+def _write_titles(titles: list[str], out: BinaryIO) -> None:
+    header = pl.DataFrame([titles], orient="row")
     header.select(_as_text(pl.all()).replace("", None)).write_csv(out, include_header=False)
 
 

@@ -29,6 +29,7 @@ class Search:
 class FitConfig:
     """With `tune_alpha`, cross-validation replaces the method's alpha.
 
+    `keep_estimates` gives the model sales in any case, for their held-out estimates alone.
     `recorded` are the options as the model reports them.
     """
 
@@ -41,6 +42,7 @@ class FitConfig:
     allow_negative: bool | None
     validate: bool
     keep_sales: bool
+    keep_estimates: bool
     robust_errors: bool
     search: Search | None
     recorded: dict[str, Any]
@@ -69,6 +71,7 @@ class FitConfig:
             min_level_rows=options.min_level_rows,
             allow_negative=options.allow_negative,
             keep_sales=bool(options.keep_sales),
+            keep_estimates=options.promote == "if_better",
             validate=options.folds > 0,
             robust_errors=options.std_errors == "robust",
             search=search,

@@ -18,6 +18,7 @@ from pricefit.training.data.dataset import Dataset
 from pricefit.training.data.loading import load_dataset
 from pricefit.training.data.plain import plain_design
 from pricefit.training.data.selection import Selection, select
+from pricefit.training.fit.held_out import held_out_sales
 from pricefit.training.fit.regression import Regression
 from pricefit.training.fit.solve import solve
 from pricefit.training.plots import plot_data
@@ -84,5 +85,7 @@ def fit(dataset: Dataset, config: FitConfig) -> Model:
         # Only one triangle is stored. Mirroring it makes a model the same before and after that.
         cross = fitted.moments.without_target().cross
         cross = np.where(np.tri(len(cross), dtype=bool), cross, cross.T)
+    if config.keep_estimates and not sales:
+        sales = held_out_sales(dataset, fitted)
     plots = plot_data(fitted, line, sample)
     return Model(summary, line, report.history(fitted, line), plots, cross, sales)

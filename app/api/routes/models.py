@@ -5,8 +5,9 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
+from fastapi.responses import HTMLResponse, StreamingResponse
 
-from app.api.bodies import json_response, located, save_body, unless_abandoned, upload
+from app.api.bodies import download, json_response, located, save_body, unless_abandoned, upload
 from app.api.dependencies import (
     DiskFile,
     ModelName,
@@ -15,7 +16,8 @@ from app.api.dependencies import (
     ServiceOf,
     ViewerOf,
 )
-from app.api.openapi import describe_body, describe_form, reference
+from app.api.openapi import CSV, describe_body, describe_form, reference
+from app.api.read_key import require_sales
 from app.api.schemas import Coefficients, Effects
 from app.service import tasks
 from app.store.search import matching
@@ -24,7 +26,8 @@ from pricefit.model.document import Document
 from pricefit.model.evaluation import Evaluation
 from pricefit.model.redaction import visible_coefficients
 from pricefit.model.summary import History, ModelPage, PriceIndex, Summary
-from pricefit.options.pricing import SEARCH, SINCE, UNTIL, EvaluationOptions
+from pricefit.options.pricing import REPORT_BY, SEARCH, SINCE, UNTIL, EvaluationOptions
+from pricefit.presentation.report import POLICY
 
 router = APIRouter(prefix="/models", tags=["Models"])
 MOST_DOCUMENT_BYTES = 1 << 28
@@ -93,6 +96,27 @@ def read_index(model: ModelOf) -> PriceIndex:
     return model.index
 
 
+@router.get("/{id}/sales", response_class=StreamingResponse, responses=CSV)
+async def read_sales(
+    model: ModelOf, request: Request, runtime: RuntimeOf, out: DiskFile
+) -> Response:
+    """The kept sales as CSV, each with its held-out `estimate` and `ratio` to the price."""
+    await unless_abandoned(request, runtime.files.submit(partial(tasks.write_sales, model, out)))
+    return download(out, "text/csv", {"Content-Disposition": 'attachment; filename="sales.csv"'})
+
+
+@router.get("/{id}/report", response_class=HTMLResponse)
+def read_report(
+    model: ModelOf,
+    request: Request,
+    by: Annotated[list[str], Query(default_factory=list, max_length=20, description=REPORT_BY)],
+) -> Response:
+    """One HTML file for a reviewer, which prints well."""
+    if by:
+        require_sales(request.scope, "by")
+    return HTMLResponse(model.report(by=by), headers={"Content-Security-Policy": POLICY})
+
+
 @router.get("/{id}/export", response_model=Document)
 async def export_model(model: ModelOf, request: Request, runtime: RuntimeOf) -> Response:
     """The whole model as one document, for `/models/import`."""
@@ -106,7 +130,7 @@ async def evaluate_model(
 ) -> Evaluation:
     """The model's errors on a file whose prices are known."""
     model = (await run_in_threadpool(service.registry.choose, name)).model
-    async with upload(request, EvaluationOptions, runtime.files) as (file, options):
+    async with upload(request, EvaluationOptions, runtime.files) as (files, options):
         against = await run_in_threadpool(service.named, options.against)
-        task = runtime.files.submit(partial(tasks.evaluate, file, options, model, against))
+        task = runtime.files.submit(partial(tasks.evaluate, files, options, model, against))
         return await unless_abandoned(request, task)

@@ -6,7 +6,7 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
 from app.api.dependencies import ServiceOf
 from app.api.openapi import CSV
-from app.service.example import example_csv
+from app.service.example import EXAMPLE_NAME, example_csv
 from pricefit import __version__
 
 router = APIRouter(tags=["Service"])
@@ -34,5 +34,5 @@ async def metrics(request: Request) -> Response:
 @router.get("/example.csv", response_class=Response, responses=CSV)
 def example() -> Response:
     """A synthetic table of house sales to try things on. No row is a real sale."""
-    headers = {"Content-Disposition": 'attachment; filename="synthetic_houses.csv"'}
+    headers = {"Content-Disposition": f'attachment; filename="{EXAMPLE_NAME}"'}
     return Response(example_csv(), headers=headers, media_type="text/csv")

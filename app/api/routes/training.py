@@ -40,21 +40,24 @@ FORM = describe_form(TrainForm)
 )
 async def train(request: Request, service: ServiceOf, runtime: RuntimeOf) -> Response:
     """Fit a line to a table of past sales, and store it. Only `file` is needed."""
-    async with upload(request, TrainForm, runtime.trainings) as (file, form):
+    async with upload(request, TrainForm, runtime.trainings) as (files, form):
+        options = await run_in_threadpool(service.with_inherited, form.options())
+        live = await run_in_threadpool(service.model_to_beat, options)
         if form.background:
-            job = await runtime.jobs.start(file, form.options())
+            job = await runtime.jobs.start(files, options, live)
             return located(request, f"/jobs/{job.id}", job, 202)
-        task = runtime.trainings.submit(partial(tasks.train, file, form.options()))
+        task = runtime.trainings.submit(partial(tasks.train, files, options, live))
         model = await unless_abandoned(request, task)
-    await run_in_threadpool(service.keep, model, form.alias)
+    model = await run_in_threadpool(service.keep, model, form.alias)
     return located(request, f"/models/{model.summary.id}", model.summary, 201)
 
 
 @router.post("/inspect", openapi_extra=FORM)
-async def inspect_file(request: Request, runtime: RuntimeOf) -> Inspection:
+async def inspect_file(request: Request, service: ServiceOf, runtime: RuntimeOf) -> Inspection:
     """Say how `/train` would read the file. Nothing is stored."""
-    async with upload(request, TrainForm, runtime.files) as (file, form):
-        task = runtime.files.submit(partial(tasks.inspect, file, form.options()))
+    async with upload(request, TrainForm, runtime.files) as (files, form):
+        options = await run_in_threadpool(service.with_inherited, form.options())
+        task = runtime.files.submit(partial(tasks.inspect, files, options))
         return await unless_abandoned(request, task)
 
 

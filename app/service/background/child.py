@@ -17,7 +17,6 @@ from app.service.background import channel
 from pricefit import progress
 
 KEPT_BYTES = 1 << 29
-MAX_FILES = 2
 
 
 def serve(parent: socket.socket) -> None:
@@ -35,21 +34,17 @@ def serve(parent: socket.socket) -> None:
     while True:
         if not select.select([parent], [], [], memory.IDLE_SECONDS)[0]:
             memory.release_freed()
-        descriptors = socket.recv_fds(parent, 1, MAX_FILES)[1]
+        descriptors = socket.recv_fds(parent, 1, channel.MOST_FILES + 1)[1]  # and one to write
         channel.send(stream, *channel.outcome(_call, descriptors, *channel.receive(stream)[1]))
 
 
 def _call(
-    descriptors: list[int],
-    function: Callable[..., object],
-    arguments: list[object],
-    file_positions: list[int],
+    descriptors: list[int], function: Callable[..., object], arguments: tuple[object, ...]
 ) -> object:
     progress.reach("reading", 0.0)
     with ExitStack() as stack:
-        for at, descriptor in zip(file_positions, descriptors, strict=True):
-            arguments[at] = stack.enter_context(os.fdopen(descriptor, "r+b"))
-        return function(*arguments)
+        files = [stack.enter_context(os.fdopen(each, "r+b")) for each in descriptors]
+        return function(*channel.swapped(arguments, channel.FileNumber, files.__getitem__))
 
 
 def _lower_priority() -> None:

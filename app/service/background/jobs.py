@@ -3,7 +3,6 @@
 import asyncio
 from contextlib import suppress
 from functools import partial
-from typing import BinaryIO
 
 from app.logs import as_user_error
 from app.service import tasks
@@ -26,9 +25,9 @@ class Jobs:
         self._running: dict[asyncio.Task[None], Job] = {}
         self._reporter = asyncio.create_task(self._report())
 
-    async def start(self, file: BinaryIO, options: TrainOptions) -> Job:
+    async def start(self, files: tasks.Uploads, options: TrainOptions, live: Model | None) -> Job:
         job = Job.queued()
-        training = self._pool.submit(partial(tasks.train, file, options), job.advance)
+        training = self._pool.submit(partial(tasks.train, files, options, live), job.advance)
         try:
             await asyncio.to_thread(self.store.add, job)
         except BaseException:

@@ -124,13 +124,16 @@ class Pool:
         """Make the call in a child when one is free. Cancelling the task kills that child."""
         self.require_room()
         # Files travel as descriptors, duplicated so that the caller may close its own.
-        files = {at: each for at, each in enumerate(call.args) if isinstance(each, IOBase)}
-        for file in files.values():
+        files: list[IOBase] = []
+
+        def number(file: IOBase) -> channel.FileNumber:
             file.fileno()  # moves a spooled file to disk
             file.seek(0)  # and flushes it
-        descriptors = [os.dup(file.fileno()) for file in files.values()]
-        arguments = [None if at in files else each for at, each in enumerate(call.args)]
-        message = call.func, arguments, list(files)
+            files.append(file)
+            return channel.FileNumber(len(files) - 1)
+
+        message = call.func, channel.swapped(call.args, IOBase, number)
+        descriptors = [os.dup(file.fileno()) for file in files]
         task = asyncio.create_task(self._run(message, descriptors, listener, responder))
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)

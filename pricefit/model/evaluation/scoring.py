@@ -14,6 +14,7 @@ from pricefit.core.ratios import ratio_study
 from pricefit.core.scores import Scores
 from pricefit.errors import InvalidInputError, Notice, listing
 from pricefit.features.inputs import Inputs
+from pricefit.features.rows import Rows
 from pricefit.model.evaluation.groups import Group, groups_by
 from pricefit.model.evaluation.paired import Comparison, compare
 from pricefit.model.files import read_for
@@ -70,12 +71,14 @@ def evaluate(
     scores, samples, excess, covered = [], [], 0.0, 0
     random = np.random.default_rng(0)
     for chunk in table.chunks():
-        estimate, lower, upper = bounds_of(model, table, chunk, options.interval_level)
+        rows = model.parser.from_chunk(table, chunk).rows
+        estimate, lower, upper = bounds_of(model, rows, options.interval_level)
         price = chunk.values[target]
         inside = (lower <= price) & (price <= upper)
         sample = {"inside": inside} | {f"by {name}": chunk.values[name] for name in by}
         if against and its_table and its_chunks:
-            sample["other"] = bounds_of(against, its_table, next(its_chunks))[0]
+            its_rows = against.parser.from_chunk(its_table, next(its_chunks)).rows
+            sample["other"] = bounds_of(against, its_rows)[0]
         usable = np.flatnonzero(np.isfinite(price) & np.isfinite(estimate) & _passing(tests, chunk))
         if len(usable):
             sampled = random.random(len(usable)) < MEDIAN_ROWS / wanted_rows
@@ -85,8 +88,8 @@ def evaluate(
             covered += int(inside[usable].sum())
             has_intervals = bool(np.isfinite(upper).any())
     if not scores:
-        rows = "row that meets where=" if tests else "row"
-        raise InvalidInputError("no_rows", f"No {rows} has both a '{target}' and a known feature.")
+        row = "row that meets where=" if tests else "row"
+        raise InvalidInputError("no_rows", f"No {row} has both a '{target}' and a known feature.")
 
     total = reduce(add, scores)
     prices, estimates = total.sample()
@@ -109,12 +112,10 @@ def evaluate(
     )
 
 
-def bounds_of(model: Model, table: Table, chunk: Chunk, level: float = USUAL_LEVEL) -> Floats:
+def bounds_of(model: Model, rows: Rows, level: float = USUAL_LEVEL) -> Floats:
     """Estimates, lower ends and upper ends (3 × rows); NaN for a row with no known feature."""
     # As in training, a cell that cannot be read is a blank.
-    prices = model.predictor.price(
-        Inputs(model.parser.from_chunk(table, chunk).rows), QuoteOptions(interval_level=level)
-    )
+    prices = model.predictor.price(Inputs(rows), QuoteOptions(interval_level=level))
     unknown = [row for row, why in prices.refusals.items() if why.code == NOTHING_KNOWN]
     prices.bounds[:, unknown] = np.nan
     return prices.bounds

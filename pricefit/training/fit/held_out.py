@@ -1,13 +1,17 @@
 """Each fold's line, applied to some rows."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from pricefit.core.arrays import Floats, Ints
 from pricefit.features.rows import Rows
+from pricefit.model.automatic.sales import Sales
 from pricefit.training.data.batch import Batch
+from pricefit.training.data.dataset import Dataset
+from pricefit.training.data.keeping import as_sales, latest_rows
 from pricefit.training.fit.solve import FittedLine
 
 
@@ -56,6 +60,15 @@ def held_out_estimates(folds: list[Fold], rows: int) -> Floats:
     for fold in folds:
         estimates[fold.held] = fold.estimates[fold.held]
     return estimates
+
+
+def held_out_sales(dataset: Dataset, fitted: FittedLine) -> Sales:
+    """The rows that a model would keep, with the line's own held-out estimates."""
+    design = fitted.regression.design
+    kept = latest_rows(dataset, design)
+    batch = replace(kept, rows=dataset.schema.recoder(design)(kept.rows))
+    estimates = held_out_estimates(apply_folds(fitted, batch), len(batch))
+    return as_sales(kept, fitted.regression.as_prices(estimates), dataset.schema, design)
 
 
 def _no_later(rows: Rows, seen: Ints, first_date: int) -> Rows:
