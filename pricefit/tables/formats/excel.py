@@ -4,6 +4,7 @@ import io
 import subprocess
 import sys
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any, Literal
 
@@ -22,7 +23,7 @@ from pricefit.tables.cells import SAMPLE_ROWS, RawChunk
 from pricefit.tables.formats.content import Content
 from pricefit.tables.formats.frames import cells_of_objects, text_of
 from pricefit.tables.formats.source import Layout, Source, check_size, damaged, marks_of, too_large
-from pricefit.tables.formats.xlsx import inspect_archive
+from pricefit.tables.formats.xlsx import SheetScan, inspect_archive
 from pricefit.tables.layout.header import find_header
 from pricefit.tables.names import find_name, quote, quote_all
 
@@ -40,12 +41,12 @@ def read_workbook(content: Content, kind: Kind, options: ReadOptions, max_bytes:
     data, max_bytes = content.read(0, content.size), min(max_bytes, _MOST_BYTES)
     if kind == "xls" and _ENCRYPTED in data:
         raise _has_password()
-    far, about = inspect_archive(data, max_bytes) if kind == "xlsx" else (True, {})
-    if far:
-        _probe_memory(data, kind, max_bytes)
+    about = inspect_archive(data, max_bytes) if kind == "xlsx" else {}
+    if kind == "xls":
+        _probe_memory(data, max_bytes)
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        sheet, notices = _choose_sheet(book, options.sheet)
+        sheet, notices = _choose_sheet(book, options.sheet, about)
     except PasswordError:
         raise _has_password() from None
     except (CalamineError, OSError) as error:
@@ -55,15 +56,15 @@ def read_workbook(content: Content, kind: Kind, options: ReadOptions, max_bytes:
     rows: list[list[Any]] = sheet.to_python(skip_empty_area=False, empty_as_none=True)
 
     # A title is often merged across the table, and would then look like its header.
-    merged = sheet.merged_cell_ranges or []
+    merged = sheet.merged_cell_ranges if _may_be_merged(sheet.name, about) else []
     _fill(rows, [(first, (bottom, first[1])) for first, (bottom, _) in merged])
     first_rows = rows[: (options.skip_rows or 0) + SAMPLE_ROWS]
     header = find_header([list(map(text_of, row)) for row in first_rows], options)
     start = header.first_data_row
     _fill(rows, [(first, last) for first, last in merged if first[0] >= start])
 
-    rows = rows[start:]
-    columns = [cells_of_objects([row[at] for row in rows]) for at in range(width)]
+    cells = list(chain.from_iterable(rows[start:]))
+    columns = [cells_of_objects(cells[at::width]) for at in range(width)]
     header.titles.extend([""] * (width - len(header.titles)))
     return Source(
         Layout(format=kind, sheet=sheet.name, sheets=book.sheet_names),
@@ -72,7 +73,7 @@ def read_workbook(content: Content, kind: Kind, options: ReadOptions, max_bytes:
         lambda _: [partial(_read_again, content, kind, options, max_bytes)],
         marks_of(columns),
         RawChunk.of(columns),
-        notices + about.get(sheet.name, []),
+        notices + (about[sheet.name].notices() if sheet.name in about else []),
     )
 
 
@@ -89,8 +90,18 @@ def _fill(rows: list[list[Any]], ranges: list[tuple[tuple[int, int], tuple[int, 
             row[left : right + 1] = rows[top][left : left + 1] * len(row[left : right + 1])
 
 
-def _choose_sheet(book: CalamineWorkbook, wanted: str | None) -> tuple[CalamineSheet, list[Notice]]:
-    names, load = book.sheet_names, partial(book.get_sheet_by_name, load_merged_cells=True)
+def _may_be_merged(sheet: str, about: dict[str, SheetScan]) -> bool:
+    return sheet not in about or about[sheet].has_merged_cells
+
+
+def _choose_sheet(
+    book: CalamineWorkbook, wanted: str | None, about: dict[str, SheetScan]
+) -> tuple[CalamineSheet, list[Notice]]:
+    def load(name: str) -> CalamineSheet:
+        # Loading the merged cells parses the sheet once more.
+        return book.get_sheet_by_name(name, load_merged_cells=_may_be_merged(name, about))
+
+    names = book.sheet_names
     if wanted is not None:
         by_position = {str(position): name for position, name in enumerate(names, 1)}
         name = find_name(wanted, names) or by_position.get(wanted.strip())
@@ -112,11 +123,11 @@ def _choose_sheet(book: CalamineWorkbook, wanted: str | None) -> tuple[CalamineS
     return sheet, [Notice("sheet_chosen", message)] if len(names) > 1 else []
 
 
-def _probe_memory(data: bytes, kind: str, max_bytes: int) -> None:
+def _probe_memory(data: bytes, max_bytes: int) -> None:
     command = [sys.executable, "-P", str(_PROBE), str(_INTERPRETER_BYTES + 4 * max_bytes)]
     status = subprocess.run(command, input=data, capture_output=True, check=False).returncode
     if status:
-        raise damaged(kind) if status == 1 else too_large(max_bytes)
+        raise damaged("xls") if status == 1 else too_large(max_bytes)
 
 
 def _has_password() -> InvalidInputError:

@@ -3,7 +3,7 @@
 import json
 import re
 from contextlib import suppress
-from datetime import datetime, time, timedelta
+from datetime import date, datetime, time, timedelta
 from typing import Any
 
 import polars as pl
@@ -76,6 +76,8 @@ def cells_of_objects(values: list[Any]) -> Cells:
     if kinds == {str}:
         with suppress(UnicodeEncodeError):  # half of a surrogate pair
             return Cells.of_words(pl.Series(values, dtype=pl.String))
+    if kinds == {date}:
+        return cells_of_series(pl.Series(values, dtype=pl.Date))
     if kinds & {time, timedelta}:
         values = list(map(_in_days, values))
     # A long whole number may be a code, so it keeps its digits.

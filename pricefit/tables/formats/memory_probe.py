@@ -1,7 +1,7 @@
-"""Loads the workbook on standard input within a memory limit. Run as a script.
+"""Loads the xls workbook on standard input within a memory limit. Run as a script.
 
-A sheet is loaded as a full rectangle, and the loader aborts its process when that does not fit.
-One far-off cell is enough, so a workbook that may have one is first tried in a process of its own.
+The loader trusts the sizes that an xls file declares, and aborts its process when they do not fit.
+So the file is first tried in a process of its own.
 """
 
 import io

@@ -5,30 +5,49 @@ import lzma
 import re
 import zipfile
 import zlib
+from collections import Counter
+from dataclasses import dataclass, field
 from posixpath import basename
+from typing import IO
 from xml.etree import ElementTree
 
 from pricefit.errors import InvalidInputError, Notice, counted
 from pricefit.tables.formats.source import FORMATS, damaged, too_large
 
 _FAULTS = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, RuntimeError)
-# Each finds a cell that is not plainly within Z999999, ZZ99999 or ZZZ999: 70 million at most.
-# These searches are several times as quick with a plain letter first.
-_CELL_OUTSIDE = [
-    re.compile(rb'c(?! r="[A-Z]{1,%d}[0-9]{1,%d}")(?<=[<:]c)[\s/>]' % corner)
-    for corner in ((1, 6), (2, 5), (3, 3))
-]
-_HIDDEN = re.compile(rb' hidden="(?:1|true)"')
+# Small enough to stay in the processor's cache between unpacking and searching.
+_PIECE_BYTES = 1 << 18
+# These searches are several times as quick with a rare letter first.
+_HIDDEN = re.compile(rb'h(?<= h)idden="(?:1|true)"')
 _ROW = re.compile(rb'<(?:\w+:)?row\b[^<>]*?\sr="([0-9]+)"')
 _FORMULA_VALUE = re.compile(rb"f(?<=[<:]f)(?:\s[^<>]*)?(?:/>|>[^<]*</[\w:]+>)(?:<[\w:]*v>([^<]*))?")
 
 
-def inspect_archive(data: bytes, max_bytes: int) -> tuple[bool, dict[str, list[Notice]]]:
-    """Whether a sheet may have a far-off cell, and by name what to say of each sheet.
+@dataclass
+class SheetScan:
+    """`formulas` counts them by their stored value: none, 0 or another."""
 
-    Refuses an archive that is not a sound workbook of a permitted size.
-    """
-    far, notices = False, {}
+    has_merged_cells: bool = False
+    hidden_rows: list[int] = field(default_factory=list)
+    formulas: Counter[bytes] = field(default_factory=Counter)
+
+    def add(self, xml: bytes) -> None:
+        """Some whole rows. A single byte is found ten times as fast as a word."""
+        self.has_merged_cells |= b"g" in xml and b"mergeCell" in xml
+        if b"h" in xml:
+            tags = (xml.rfind(b"<", 0, found.start()) for found in _HIDDEN.finditer(xml))
+            self.hidden_rows += (int(row[1]) for at in tags if (row := _ROW.match(xml, at)))
+        if b"f" in xml:
+            values = (x[1] or b"" for x in _FORMULA_VALUE.finditer(xml) if not _gives_text(xml, x))
+            self.formulas.update(value if value in (b"", b"0") else b"other" for value in values)
+
+    def notices(self) -> list[Notice]:
+        return _about_hidden_rows(self.hidden_rows) + _about_formulas(self.formulas)
+
+
+def inspect_archive(data: bytes, max_bytes: int) -> dict[str, SheetScan]:
+    """By the sheets' names. Refuses an archive that is not a sound workbook of a permitted size."""
+    scans = {}
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             if sum(member.file_size for member in archive.infolist()) > max_bytes:
@@ -37,13 +56,25 @@ def inspect_archive(data: bytes, max_bytes: int) -> tuple[bool, dict[str, list[N
             # Reading each member also proves the size that it declares.
             for member in archive.infolist():
                 with archive.open(member) as part:
-                    xml = part.read(member.file_size + 1)
-                far = far or (b"sheetData" in xml and all(p.search(xml) for p in _CELL_OUTSIDE))
-                if sheet := sheets.get(basename(member.filename)):
-                    notices[sheet] = _about_hidden_rows(xml) + _about_formulas(xml)
+                    if sheet := sheets.get(basename(member.filename)):
+                        scans[sheet] = _scan(part)
+                    while part.read(_PIECE_BYTES):
+                        pass
     except (*_FAULTS, ValueError, ElementTree.ParseError):
         raise damaged("xlsx") from None
-    return far, notices
+    return scans
+
+
+def _scan(sheet: IO[bytes]) -> SheetScan:
+    scan, held = SheetScan(), list[bytes]()
+    while piece := sheet.read(_PIECE_BYTES):
+        rows, end, rest = piece.rpartition(b"row>")
+        if end:
+            scan.add(b"".join([*held, rows]))
+            held.clear()
+        held.append(rest)
+    scan.add(b"".join(held))
+    return scan
 
 
 def _sheet_names(archive: zipfile.ZipFile) -> dict[str, str]:
@@ -65,9 +96,7 @@ def _sheet_names(archive: zipfile.ZipFile) -> dict[str, str]:
     }
 
 
-def _about_hidden_rows(xml: bytes) -> list[Notice]:
-    tags = (xml.rfind(b"<", 0, found.start()) for found in _HIDDEN.finditer(xml))
-    rows = [int(row[1]) for at in tags if (row := _ROW.match(xml, at))]
+def _about_hidden_rows(rows: list[int]) -> list[Notice]:
     if not rows:
         return []
     message = (
@@ -77,12 +106,11 @@ def _about_hidden_rows(xml: bytes) -> list[Notice]:
     return [Notice("hidden_rows", message)]
 
 
-def _about_formulas(xml: bytes) -> list[Notice]:
+def _about_formulas(values: Counter[bytes]) -> list[Notice]:
     """Programs that write formulas without calculating them store nothing, or 0 for all."""
-    values = [found[1] for found in _FORMULA_VALUE.finditer(xml) if not _gives_text(xml, found)]
-    if len(values) > 1 and set(values) == {b"0"}:
-        fault = f"All {len(values):,} formulas of the sheet have the stored value 0"
-    elif missing := sum(not value for value in values):
+    if 1 < values.total() == values[b"0"]:
+        fault = f"All {values.total():,} formulas of the sheet have the stored value 0"
+    elif missing := values[b""]:
         fault = f"The sheet has {counted(missing, 'formula')} with no stored value, read as blank"
     else:
         return []

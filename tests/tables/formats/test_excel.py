@@ -79,6 +79,17 @@ def test_hidden_rows_are_included_and_reported():
     assert table_of(book, sheet="cover", columns=["a"]).notices == []
 
 
+def test_a_long_sheet_is_searched_to_its_end():
+    def change(sheet, _):
+        sheet.merge_range("A5000:A5001", "")
+        for row in range(1, 5001):
+            sheet.set_row(row, options={"hidden": True})
+
+    book = book_with(change, [ROWS[0], *ROWS[1:3] * 2500])
+    assert read(book)["town"][-3:] == [None, "Leeds", "Leeds"]
+    assert "5,000 hidden" in notices(book)["hidden_rows"]
+
+
 def test_formulas_without_stored_values_are_reported():
     def formulas(*values):
         def write(sheet, _):
