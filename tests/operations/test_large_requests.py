@@ -8,9 +8,9 @@ import re
 import signal
 import socket
 import sys
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from select import select
 
 import numpy as np
 import orjson
@@ -87,20 +87,18 @@ def test_the_server_answers_while_a_large_body_is_being_worked_on(server, path):
     document = orjson.dumps(api.read(server.model, "export"))
     body = b'{"rows":[' + SALE * 50_000 + b"{}]}" if path == "/predict" else document
     children = server.children()
-    with ThreadPoolExecutor(1) as pool:
-        for child in children:
-            os.kill(child, signal.SIGSTOP)
+    for child in children:
+        os.kill(child, signal.SIGSTOP)
+    with sent(server, api.build_request("POST", path, content=body)) as large:
         try:
-            large = pool.submit(server.client().post, path, content=body)
-            eventually(lambda: unnamed_files(server))
+            assert not select([large], [], [], 1)[0], "it was answered without a child"
             assert api.get("/health").is_success
             assert api.ask_many(server.model, [{"size": 2000}])
             assert api.ask(server.model, size=2000)
-            assert not large.done()
         finally:
             for child in children:
                 os.kill(child, signal.SIGCONT)
-        assert large.result().is_success
+        assert large.recv(11) == b"HTTP/1.1 20"
 
 
 def test_a_child_prices_with_the_model_that_each_batch_names(server):
@@ -127,10 +125,8 @@ def test_short_rows_for_a_wide_model_fit_in_a_gigabyte(server):
     assert priced[-1]["explanation"]["contributions"] == approx(
         alone["explanation"]["contributions"]
     )
-    unreadable = api.post(
-        "/predict", json={"model_id": model["id"], "rows": [*rows[:5000], {"x1": "?!"}]}
-    )
-    assert "rows[5000]" in problem(unreadable)["detail"]
+    priced = api.ask_many(model, [*rows[:5000], {"x1": "?!"}])
+    assert [at for at, each in enumerate(priced) if each["prediction"] is None] == [5000]
 
 
 def test_text_past_the_limit_is_refused_everywhere_and_not_echoed(server):
