@@ -22,7 +22,9 @@ def _optional(default: Any, description: str) -> Any:
 
 class _NumericFormat(_Format):
     blank_words: tuple[str, ...] = _optional(
-        (), "Unreadable cells that became blanks, without their digits. `*` stands for any."
+        (),
+        "Unreadable cells that became blanks, without their digits. `*` stands for any, and "
+        "`(unit)` for an amount in another unit.",
     )
 
 

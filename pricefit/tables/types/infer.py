@@ -18,8 +18,8 @@ from pricefit.tables.types.column import Column, ColumnStats, Converter, NumberF
 from pricefit.tables.types.date_column import parse_dates, read_dates
 from pricefit.tables.types.number import is_currency, parse_number
 from pricefit.tables.types.number_column import FEW_LEVELS, count_numbers, number_scan, read_numbers
-from pricefit.tables.types.patterns import ANY_WORDS, Reading, Rule, words_of
-from pricefit.tables.types.values import Kind, kind_of
+from pricefit.tables.types.patterns import ANY_WORDS, PatternCounts, Patterns, Reading, Rule
+from pricefit.tables.types.values import Kind, kind_of, unreadable_kind
 from pricefit.tables.types.words import MOST_WORDS, recurring, word_value
 
 Decision = Reading | str
@@ -97,11 +97,15 @@ def describe(stats: ColumnStats, decision: Decision) -> tuple[Column, Converter]
     if decision.rejected:
         decision = _with_words(stats, decision)
     format, counts, notices = decision.format, decision.counts, list(decision.notices)
+    if ranges := decision.ranges:
+        message = f"{name}: {counted(counts.count(ranges), 'range')}, read as the middle"
+        notices.append(Notice("ranges_read", f"{message}: {_examples(stats, counts, ranges)}."))
     if unreadable := counts.count(decision.rejected):
         unit = f" in {quote(format.unit)}" if format.type == "number" and format.unit else ""
         message = (
             f"{name}: {counted(unreadable, 'cell')} could not be read as a {format.type}{unit} and "
-            f"{'is' if unreadable == 1 else 'are'} treated as blank: {_examples(stats, decision)}."
+            f"{'is' if unreadable == 1 else 'are'} treated as blank: "
+            f"{_examples(stats, counts, decision.rejected)}."
         )
         notices.append(Notice("unreadable_cells", message))
         format = format.model_copy(update={"blank_words": _blank_words(decision)})
@@ -145,7 +149,10 @@ def _holds(stats: ColumnStats, reading: Reading) -> bool:
     # Nor do a few recurring words among many numbers. Many words are names, as are 208 and Boxer.
     words = recurring(reading, _ROWS_FOR_A_TERM) if reading.counts.varied else []
     excused = reading.counts.count(words) if len(words) <= 3 else 0
-    return 10 * (bad - excused) <= stats.rows and bad < reading.counts.count(reading.accepted)
+    # Many ranges are bands, such as ages 18-25, which make a category.
+    ranges = reading.counts.count(reading.ranges)
+    good = reading.counts.count(reading.accepted) - ranges
+    return 10 * (bad + ranges - excused) <= stats.rows and bad + ranges < good
 
 
 def _why_codes(stats: ColumnStats, numbers: Reading) -> str | None:
@@ -198,23 +205,25 @@ def _with_words(stats: ColumnStats, reading: Reading) -> Reading:
 
 def _blank_words(reading: Reading) -> tuple[str, ...]:
     cells = (cell for p in reading.rejected for cell in reading.counts.first.get(p, ()))
-    words = {words_of(cell.text) for cell in cells}
+    words = {unreadable_kind(cell.text) for cell in cells}
     endless = len(words) > _MOST_BLANK_WORDS or any(p.unit == ANY_WORDS for p in reading.rejected)
     return (ANY_WORDS,) if endless else tuple(sorted(words))
 
 
 def _why_not(stats: ColumnStats, tried: Reading) -> str:
-    read, unread = map(tried.counts.count, (tried.accepted, tried.rejected))
+    accepted, rejected = tried.accepted - tried.ranges, tried.rejected | tried.ranges
+    read, unread = map(tried.counts.count, (accepted, rejected))
     if not unread or 20 * read < read + unread:
         return ""
     # Digits that come with different words, as in 1Fam and 2Story, are names.
-    examples = tried.counts.examples(tried.accepted)
+    examples = tried.counts.examples(accepted)
     if examples and all(_DIGIT_AND_WORD.fullmatch(cell.text) for cell in examples):
         return ""
     numeric = tried.format.type == "number"
     return (
         f"{unread:,} of its {counted(read + unread, 'value')} cannot be read as "
-        f"{'numbers in one unit' if numeric else 'dates'}, such as {_examples(stats, tried)}."
+        f"{'numbers in one unit' if numeric else 'dates'}, such as "
+        f"{_examples(stats, tried.counts, rejected)}."
         f"{_advice(stats) if numeric and read >= unread else ''}"
     )
 
@@ -227,8 +236,8 @@ def _why_text(stats: ColumnStats) -> str:
     return f"{cause}.{_advice(stats) if kinds['number'] >= kinds['near'] + kinds['text'] else ''}"
 
 
-def _examples(stats: ColumnStats, reading: Reading) -> str:
-    return ", ".join(map(stats.cite, reading.counts.examples(reading.rejected)))
+def _examples(stats: ColumnStats, counts: PatternCounts, patterns: Patterns) -> str:
+    return ", ".join(map(stats.cite, counts.examples(patterns)))
 
 
 def _advice(stats: ColumnStats) -> str:

@@ -15,6 +15,9 @@ _SPACERS = " \xa0\u202f\u2009'’"
 _EXPONENT = "(?:[eE][-+]?[0-9]+)?"
 _LEADING_ZERO = re.compile("0[0-9]+")
 _WIDEST = 31
+_RANGE = re.compile(r"(.{0,20}[0-9].{0,20}?) ?(?:[-–~]| to ) ?(.{0,4}[0-9].{0,40})")
+# A middle says little of a wider range, which may also be a date or a code: 12-2020.
+_WIDEST_RATIO = 3
 
 _CURRENCY = (
     r"(?:[A-Z]{0,3}[$¢-¥฿₠-₿]|(?i:rs\.?|rp\.?|kr\.?|zł|kč|lei|euros?|dollars?)|Ft|RM|R|円|元"
@@ -26,7 +29,7 @@ _SAME_UNIT = {"usd": "$", "us$": "$", "dollar": "$", "eur": "€", "euro": "€"
 _SAME_UNIT |= {"inr": "₹", "rs": "₹", "pln": "zł", "brl": "r$", "mile": "mi", "sqm": "m2"}
 
 # A unit holds no digits but a power (m2), which keeps out ranges and model names.
-_UNIT = r"(?!(?:st|nd|rd|th)\b)/?(?:[^\W\d_]|[%°$¢-¥฿₠-₿])(?:[^\W\d_]|[ ./%$¢-¥₠-₿]){0,20}[23]?"
+_UNIT = r"(?!(?:st|nd|rd|th|to)\b)/?(?:[^\W\d_]|[%°$¢-¥฿₠-₿])(?:[^\W\d_]|[ ./%$¢-¥₠-₿]){0,20}[23]?"
 # A bare R is a currency after a space only, since R8 is a name.
 _CELL = re.compile(
     rf"(?P<sign>[-+]?) ?(?:(?!R[0-9])(?P<currency>{_CURRENCY}) ?)?(?P<late_sign>-?)"
@@ -95,6 +98,8 @@ def parse_number(cell: str) -> tuple[Pattern, list[float]]:
     if amount is None and (word := cell.strip().lower()) in YES_NO:
         # It has a value, but no reading: only a column of 0 and 1 accepts it.
         return Pattern((0, 0), unit=word, binary=True), [float(YES_NO[word])] * 2
+    if amount is None and (middle := _parse_range(cell)):
+        return middle
     plain = [(amount and amount.plain(mark)) or "nan" for mark in MARKS]
     values = [math.nan if math.isinf(value) else value for value in map(float, plain)]
     pattern = Pattern.of(cell, values, amount.unit if amount else "")
@@ -107,6 +112,18 @@ def parse_number(cell: str) -> tuple[Pattern, list[float]]:
             padded=_LEADING_ZERO.fullmatch(cell.strip()) is not None,
         )
     return pattern, values
+
+
+def _parse_range(cell: str) -> tuple[Pattern, list[float]] | None:
+    ends = _RANGE.fullmatch(cell.strip())
+    if not (ends and (low := split_amount(ends[1])) and (high := split_amount(ends[2]))):
+        return None
+    if low.unit and high.unit and unit_key(low.unit) != unit_key(high.unit):
+        return None
+    pairs = ([float(end.plain(mark) or "nan") for end in (low, high)] for mark in MARKS)
+    middles = [(a + b) / 2 if a < b <= _WIDEST_RATIO * a < 1e300 else math.nan for a, b in pairs]
+    pattern = Pattern.of(cell, middles, high.unit or low.unit)
+    return (pattern._replace(is_range=True), middles) if any(pattern.readings) else None
 
 
 def is_number(cell: str) -> bool:

@@ -58,6 +58,8 @@ class Pattern(NamedTuple):
     decade: int = 0
     placeholder: bool = False
     """Whether it is a date that programs write for none, such as 9999-12-31."""
+    is_range: bool = False
+    """Whether it has two ends, such as 1133 - 1384, and is read as their middle."""
     # The rest is noted only of numbers with no unit.
     zero: bool = False
     binary: bool = False
@@ -169,6 +171,10 @@ class Reading:
     @property
     def rejected(self) -> Patterns:
         return frozenset(self.counts.sizes) - self.accepted - set(self.missing)
+
+    @property
+    def ranges(self) -> Patterns:
+        return frozenset(pattern for pattern in self.accepted if pattern.is_range)
 
 
 @dataclass(frozen=True)

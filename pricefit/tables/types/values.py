@@ -21,6 +21,7 @@ Kind = Literal["blank", "number", "date", "near", "text"]
 """`near` is text that starts with a number."""
 
 _STARTS_AS_NUMBER = re.compile(r"\s*[-+$£€₹]?[0-9]+(?![0-9]|st|nd|rd|th)")
+_OTHER_UNIT = "(unit)"
 _JSON_NUMBERS = {int, float, type(None)}
 
 
@@ -85,7 +86,13 @@ def read_values(
 
 def was_read_as_blank(value: object, format: NumberFormat | DateFormat) -> bool:
     """Whether training met unreadable cells like this value, and took them for blanks."""
-    return not {ANY_WORDS, words_of(str(value))}.isdisjoint(format.blank_words)
+    return not {ANY_WORDS, unreadable_kind(str(value))}.isdisjoint(format.blank_words)
+
+
+def unreadable_kind(text: str) -> str:
+    """Amounts in other units than their column's are all of one kind."""
+    pattern = parse_number(text)[0]
+    return _OTHER_UNIT if pattern.unit and any(pattern.readings) else words_of(text)
 
 
 def _number(text: str, format: NumberFormat) -> float:

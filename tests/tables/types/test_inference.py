@@ -81,7 +81,7 @@ def test_a_stray_cell_does_not_turn_over_a_column():
 
 
 @pytest.mark.parametrize(
-    "odd", ["34 Sq. Meter", "1.2M", "2100 - 2850", "ask 2", "1,2,3", "9" * 400]
+    "odd", ["34 Sq. Meter", "1.2M", "2100 - 28500", "ask 2", "1,2,3", "9" * 400]
 )
 def test_a_tenth_of_the_cells_may_be_unreadable(odd, repeats):
     table = table_of(column_file((["1200"] * 9 + [odd]) * repeats))

@@ -40,12 +40,13 @@ def test_words_among_many_numbers_have_their_own_terms(new, blanks, tmp_path):
     frame = sales(cells, [*range(0, -600, -10), *[5000] * new, *[-70] * 3, *[11] * blanks])
     train(frame).save(tmp_path / "model.json")
     model = pricefit.load(tmp_path / "model.json")
-    assert model.predict(frame)["prediction"].to_list() == approx(frame["price"].to_list())
+    filled = frame.drop_nulls()
+    assert model.predict(filled)["prediction"].to_list() == approx(filled["price"].to_list())
+    assert not model.predict(frame)["prediction"].has_nulls()
     quote = model.quote(size=100, x=" NEW")
     assert (quote.prediction, quote.warnings) == (approx(205_000), [])
     assert model.quote(size=100, x=7.5).prediction == approx(199_925)
-    if not blanks:
-        assert model.quote(size=100, x=None).prediction == model.quote(size=100).prediction
+    assert model.quote(size=100, x=None).prediction == model.quote(size=100).prediction
     assert_same_in_chunks(frame.write_csv(), 2_000)
 
 
@@ -62,15 +63,39 @@ def test_many_words_among_numbers_are_names():
 
 
 def test_what_training_took_for_a_blank_is_priced_as_one():
-    cells = [*map(str, range(118)), "2100 - 2850", "34 Sq. Meter"]
+    cells = [*map(str, range(118)), "ask 2", "34 Sq. Meter"]
     frame = sales(cells, [0] * 118 + [500, 500])
     model = train(frame, min_level_rows=1)
     priced = model.predict(frame)
-    assert priced["prediction"].to_list() == approx(frame["price"].to_list())
+    left_out = model.quote(size=frame["size"][118]).prediction
+    assert priced["prediction"][118] == approx(left_out)
     assert "counts as a blank" in priced["note"][118]
-    assert [w.code for w in model.quote(size=100, x="9 sq. meter").warnings] == ["read_as_blank"]
-    with pytest.raises(InvalidInputError, match="12OO"):
-        model.quote(size=100, x="12OO")
+    assert "read_as_blank" in [w.code for w in model.quote(size=100, x="9 Perch").warnings]
+    with pytest.raises(InvalidInputError, match="1OO0"):
+        model.quote(size=100, x="1OO0")
+
+
+@pytest.mark.parametrize(
+    ("cell", "middle"),
+    [("1133 - 1384", 1258.5), ("1,200–1,400", 1300), ("$1.5 to $2", 1.75), ("12-2020", None)],
+)
+def test_a_range_among_numbers_is_its_middle(cell, middle):
+    table = table_of(column_file([*map(str, range(100, 120)), cell]))
+    assert plain(table)["x"][-1] == middle
+    assert table.columns["x"].notices[0].code == ("ranges_read" if middle else "unreadable_cells")
+
+
+def test_a_range_is_priced_though_training_had_none():
+    model = train(sales([*range(100, 160)], [*range(0, 60_000, 1000)]))
+    middle = model.quote(size=100, x=130).prediction
+    assert model.quote(size=100, x="120 - 140").prediction == middle
+    priced = model.predict(pl.DataFrame({"size": [100], "x": ["120-140"]}))
+    assert priced["prediction"][0] == approx(middle)
+
+
+@pytest.mark.parametrize("cells", [["18-25", "26-35", "36-50"], ["1", "2", "3", "4-6"]], ids=str)
+def test_bands_are_a_category(cells):
+    assert read(column_file(cells * 10))["x"] == cells * 10
 
 
 def test_endless_kinds_of_unreadable_cell_are_not_listed():
