@@ -13,7 +13,7 @@ import polars as pl
 
 from pricefit.features.inputs import Value
 from pricefit.options.reading import ReadOptions
-from pricefit.tables import Added, RawTable, open_files, open_frame
+from pricefit.tables import RawTable, open_files, open_frame
 
 
 class Frame(Protocol):
@@ -38,10 +38,8 @@ def open_source(source: Source, options: ReadOptions) -> RawTable:
     return open_frame(source, options)
 
 
-def as_frame_like(source: Source, chunks: Sequence[Added]) -> Any:
-    """The chunks end to end: with its index for a pandas source, and otherwise in polars."""
-    frames = [pl.DataFrame(dict(each), schema_overrides={"note": pl.String}) for each in chunks]
-    frame = pl.concat(frames).fill_nan(None)
+def as_frame_like(source: Source, frame: pl.DataFrame) -> Any:
+    """With its index for a pandas source, and otherwise in polars."""
     pandas = sys.modules.get("pandas")
     if pandas and isinstance(source, pandas.DataFrame):
         return pandas.DataFrame({each.name: each.to_numpy() for each in frame}, index=source.index)

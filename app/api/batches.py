@@ -1,15 +1,16 @@
 """A JSON batch: its limits, and its pricing in a child process when it is large."""
 
-from typing import cast
+from typing import NamedTuple, cast
 
 import numpy as np
 import orjson
 
 from app.api.schemas import MOST_BATCH_ROWS, Batch, QueryOptions, check_length, parse_json
 from app.service.background import channel
-from app.service.predictions import predict_many
+from app.service.predictions import predict_many, tally_of
 from app.store.registry import Choice
 from pricefit.errors import InvalidInputError
+from pricefit.model.answers import Tally
 from pricefit.model.model import Model
 from pricefit.options.reading import MAX_CELL_LENGTH, MAX_COLUMNS
 
@@ -18,6 +19,12 @@ UNSCANNED_BYTES = 1 << 22
 PUNCTUATION = b'"{[,:'
 
 _last_model: Model | None = None
+
+
+class PricedBatch(NamedTuple):
+    json: bytes
+    model_id: str
+    tally: Tally
 
 
 def parse_batch(body: bytes) -> Batch:
@@ -31,11 +38,12 @@ def parse_batch(body: bytes) -> Batch:
     return batch
 
 
-def price_batch(batch: Batch, choice: Choice) -> bytes:
-    return orjson.dumps(predict_many(choice, batch.rows, batch))
+def price_batch(batch: Batch, choice: Choice) -> PricedBatch:
+    answer = predict_many(choice, batch.rows, batch)
+    return PricedBatch(orjson.dumps(answer), answer["model_id"], tally_of(answer["predictions"]))
 
 
-def price_in_child(body: bytes) -> bytes:
+def price_in_child(body: bytes) -> PricedBatch:
     """Only the body says which model it is for, and only the parent has the models.
 
     The parent sends None for the model that this child priced last, which keeps its caches.

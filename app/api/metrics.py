@@ -6,24 +6,40 @@ prometheus_client's own multiprocess mode maps its files, which kills a process 
 import asyncio
 from bisect import bisect_left
 from collections import Counter, defaultdict
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
+from threading import Lock
 
 import numpy as np
 import orjson
 from prometheus_client.core import CounterMetricFamily, HistogramMetricFamily, Metric
 
+from pricefit.model.answers import DRIFT_WARNINGS, Tally
+
 BUCKETS = (0.0005, 0.002, 0.01, 0.05, 0.25, 1.0, 5.0, 30.0)
+REASONS = (*sorted(DRIFT_WARNINGS), "no_price")
 SAVE_SECONDS = 0.5
 Key = tuple[str, str, int]
 
 
 class Metrics:
-    """By method, route and status: the requests in each bucket, and then their total seconds."""
+    """By method, route and status: the requests in each bucket, and then their total seconds.
+
+    Quotes are counted by model, and only a scrape looks up the aliases, so a quote pays nothing
+    for that.
+    """
 
     def __init__(self, path: Path) -> None:
         self._path, self._saved = path, True
-        self._counts = defaultdict(lambda: [0.0] * (len(BUCKETS) + 2), _read(path))
+        requests, quotes = _read(path)
+        self._counts = defaultdict(lambda: [0.0] * (len(BUCKETS) + 2), requests)
+        self._quotes, self._counting = defaultdict(Tally, quotes), Lock()
+
+    def count(self, model_id: str, tally: Tally) -> None:
+        """From any thread. It is saved when the request is recorded."""
+        with self._counting:
+            self._quotes[model_id].update(tally)
 
     def record(self, key: Key, seconds: float) -> None:
         counts = self._counts[key]
@@ -36,15 +52,16 @@ class Metrics:
     def save(self) -> None:
         self._saved, draft = True, self._path.with_suffix(".new")
         with suppress(OSError):
-            draft.write_bytes(orjson.dumps(list(self._counts.items())))
+            saved = {"requests": list(self._counts.items()), "quotes": self._quotes}
+            draft.write_bytes(orjson.dumps(saved))
             draft.replace(self._path)
 
-    def collect(self) -> list[Metric]:
+    def collect(self, aliases: Mapping[str, str]) -> list[Metric]:
         # Saved first, so that the next scrape sees no less if another worker answers it.
         self.save()
         others = [_read(path) for path in self._path.parent.glob("*.json") if path != self._path]
         by_status, by_route = Counter[tuple[str, ...]](), defaultdict(list)
-        for worker in (self._counts, *others):
+        for worker in (self._counts, *(counts for counts, _ in others)):
             for (method, route, status), counts in worker.items():
                 by_status[method, route, str(status)] += int(sum(counts[:-1]))
                 by_route[method, route].append(counts)
@@ -59,10 +76,26 @@ class Metrics:
             *counts, seconds = np.sum(rows, axis=0).tolist()
             bounds = [*map(str, BUCKETS), "+Inf"]
             times.add_metric(pair, list(zip(bounds, np.cumsum(counts), strict=True)), seconds)
-        return [requests, times]
+        return [requests, times, *_by_alias(aliases, [self._quotes, *(x for _, x in others)])]
 
 
-def _read(path: Path) -> dict[Key, list[float]]:
-    with suppress(OSError, ValueError):
-        return {tuple(key): counts for key, counts in orjson.loads(path.read_bytes())}
-    return {}
+def _by_alias(aliases: Mapping[str, str], workers: list[dict[str, Tally]]) -> list[Metric]:
+    labels = ["alias", "model_id", "reason"]
+    quotes = CounterMetricFamily("pricefit_quotes", "Prices asked for.", labels=labels[:2])
+    flagged = CounterMetricFamily(
+        "pricefit_flagged_quotes", "Quotes that suggest drift.", labels=labels
+    )
+    for alias, model_id in aliases.items():
+        tallies = [worker[model_id] for worker in workers if model_id in worker]
+        quotes.add_metric([alias, model_id], sum(each["quotes"] for each in tallies))
+        for reason in REASONS:
+            flagged.add_metric([alias, model_id, reason], sum(each[reason] for each in tallies))
+    return [quotes, flagged]
+
+
+def _read(path: Path) -> tuple[dict[Key, list[float]], dict[str, Tally]]:
+    with suppress(OSError, ValueError, TypeError):
+        saved = orjson.loads(path.read_bytes())
+        requests = {tuple(key): counts for key, counts in saved["requests"]}
+        return requests, {model_id: Tally(each) for model_id, each in saved["quotes"].items()}
+    return {}, {}

@@ -35,7 +35,7 @@ GETS = [
     "/ui/models/{id}/quote",
 ]
 OPTIONS = {
-    *("model_id", "interval_level", "explain", "rows"),
+    *("model_id", "interval_level", "explain", "as_of", "rows"),
     *("where", "by", "against"),
     *ReadOptions.model_fields,
 }

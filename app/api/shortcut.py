@@ -12,8 +12,9 @@ from contextlib import suppress
 import orjson
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from app.api.metrics import Metrics
 from app.api.query import Pairs, read_query
-from app.service.predictions import predict_each
+from app.service.predictions import predict_each, tally_of
 from app.store.registry import Registry
 from pricefit.errors import PricefitError
 from pricefit.options.pricing import QuoteOptions
@@ -52,12 +53,14 @@ class PredictShortcut:
         scope["shortcut"] = "/models/{id}/predict" if path[1] else "/predict"
         loop = asyncio.get_running_loop()
         if not self._waiting:
-            loop.call_soon(self._answer_all, scope["state"]["service"].registry)
+            loop.call_soon(
+                self._answer_all, scope["state"]["service"].registry, scope["state"]["metrics"]
+            )
         reply: Reply = loop.create_future()
         self._waiting.setdefault((name, options), []).append((features, reply))
         return reply
 
-    def _answer_all(self, registry: Registry) -> None:
+    def _answer_all(self, registry: Registry, metrics: Metrics) -> None:
         waiting, self._waiting = self._waiting, {}
         for (name, options), requests in waiting.items():
             bodies: list[bytes | None] = [None] * len(requests)
@@ -67,6 +70,8 @@ class PredictShortcut:
                     queries = [features for features, _ in requests]
                     answers = predict_each(choice, queries, options, may_block=False)
                     bodies = [orjson.dumps(x) if isinstance(x, dict) else None for x in answers]
+                    served = [each for each in answers if isinstance(each, dict)]
+                    metrics.count(choice.model.summary.id, tally_of(served))
             for (_, reply), body in zip(requests, bodies, strict=True):
                 if not reply.cancelled():
                     reply.set_result(body)

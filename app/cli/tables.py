@@ -2,15 +2,14 @@
 
 from contextlib import nullcontext
 from glob import glob
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from app.cli.common import AsJson, opened_service, with_options
-from app.cli.files import Files, table_paths, writing
-from pricefit.options.forms import FileOptions, validated
-from pricefit.options.pricing import PricingOptions, QuoteOptions
+from app.cli.files import Files, Output, table_paths, writing
+from pricefit.options.forms import FileOptions
+from pricefit.options.pricing import PricingOptions
 from pricefit.options.training import TrainOptions
 from pricefit.progress import progress_bar
 
@@ -62,12 +61,7 @@ def predict(
     what: Annotated[list[str], typer.Argument(metavar="FILE|NAME=VALUE...")],
     options: PricingOptions,
     as_json: AsJson = False,
-    explain: Annotated[bool, typer.Option("--explain", help="Show each feature's part.")] = False,
-    comparables: Annotated[int, typer.Option(help="Show this many similar sales.")] = 0,
-    output: Annotated[
-        Path | None,
-        typer.Option("--output", "-o", help="Write a priced file here, not to standard output."),
-    ] = None,
+    output: Output = None,
 ) -> None:
     """Price one set of features, or every row of a file."""
     from app.cli import printing
@@ -81,19 +75,13 @@ def predict(
             raise typer.BadParameter(f"{stray[0]} needs a value, as in {stray[0]}=3")
         if output:
             raise typer.BadParameter("--output is for a file of rows")
-        if reading := options.model_fields_set & FileOptions.model_fields.keys():
-            raise typer.BadParameter(f"--{min(reading).replace('_', '-')} is for a file of rows")
+        if for_files := options.model_fields_set & {"as_of", *FileOptions.model_fields}:
+            raise typer.BadParameter(f"--{min(for_files).replace('_', '-')} is for a file of rows")
         pairs = [item.partition("=")[::2] for item in what]
-        asked = validated(
-            QuoteOptions,
-            interval_level=options.interval_level,
-            explain=explain,
-            comparables=comparables,
-        )
-        answer = predict_one(choice, pairs, asked)
+        answer = predict_one(choice, pairs, options)
         printing.show(answer, printing.prediction, as_json)
         return
-    if explain or as_json:
-        raise typer.BadParameter(f"--{'explain' if explain else 'json'} is for NAME=VALUE")
+    if as_json:
+        raise typer.BadParameter("--json is for NAME=VALUE")
     with table_paths(what) as paths, progress_bar(), writing(output) as out:
         tasks.price(paths, options, choice, out)

@@ -6,7 +6,7 @@ from app.store.registry import Choice
 from pricefit.errors import InvalidInputError
 from pricefit.features.inputs import Value
 from pricefit.model import answers
-from pricefit.model.answers import Answer
+from pricefit.model.answers import Answer, Tally
 from pricefit.options.pricing import QuoteOptions
 
 Query = Iterable[tuple[str, str]]
@@ -28,3 +28,10 @@ def predict_many(
     choice: Choice, records: Sequence[Mapping[str, Value]], options: QuoteOptions
 ) -> Answer:
     return answers.batch(choice.model, records, options, choice.notices)
+
+
+def tally_of(quotes: Sequence[Answer | InvalidInputError]) -> Tally:
+    """A refused request counts as a quote with no price."""
+    notices = [each["warnings"] if isinstance(each, dict) else () for each in quotes]
+    unpriced = sum(not isinstance(each, dict) or each["prediction"] is None for each in quotes)
+    return answers.tally(notices, unpriced)

@@ -76,6 +76,13 @@ class Registry:
             self._known = self._version(), self._store.catalog(self._known[1])
             return self._known[1]
 
+    def last_known(self) -> Catalog:
+        """Without waiting for a database that is polled, or failing if it is away."""
+        if self._known[0] != self._version():
+            with suppress(PricefitError):
+                self.refresh()
+        return self._known[1]
+
     def remember(self, model: Model) -> Model:
         with self._caching:
             self._cache[model.summary.id] = model

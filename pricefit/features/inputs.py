@@ -36,6 +36,13 @@ class Inputs:
     unreadable: dict[int, InvalidInputError] = field(default_factory=dict)
     ignored: list[str] = field(default_factory=list)
 
+    def slice(self, start: int, stop: int) -> Inputs:
+        def within[T](by_row: dict[int, T]) -> dict[int, T]:
+            return {row - start: each for row, each in by_row.items() if start <= row < stop}
+
+        rows = self.rows.take(slice(start, stop))
+        return Inputs(rows, within(self.notices), within(self.unreadable))
+
 
 class InputParser:
     """Reads inputs for one design. `ignored` names are accepted, and have no effect."""

@@ -1,6 +1,7 @@
 """Quotes as plain data, ready to be sent as JSON, and the schema of that data."""
 
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import islice
 from math import inf
 from typing import TYPE_CHECKING, Any
@@ -18,6 +19,9 @@ if TYPE_CHECKING:
     from pricefit.model.model import Model
 
 Answer = dict[str, Any]
+Tally = Counter[str]
+"""The number of `quotes`, and of those with `no_price` or one of the `DRIFT_WARNINGS`."""
+DRIFT_WARNINGS = frozenset({"unseen_level", "outside_range"})
 BATCH_CELLS = 1 << 21
 MOST_COMPARABLE_CELLS = 5_000_000
 
@@ -82,6 +86,15 @@ def quotes(
     for row in prices.refusals:
         answers[row] = _refusal(inputs, prices, row)
     return answers
+
+
+def tally(notices: Collection[Iterable[Notice]], unpriced: int = 0) -> Tally:
+    """From each quote's warnings."""
+    counts = Tally(quotes=len(notices), no_price=unpriced)
+    for own in filter(None, notices):
+        for code in DRIFT_WARNINGS.intersection([notice.code for notice in own]):
+            counts[code] += 1
+    return counts
 
 
 def only(answers: list[Answer | InvalidInputError]) -> Answer:

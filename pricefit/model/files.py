@@ -2,32 +2,47 @@
 
 from collections.abc import Iterable
 from functools import cache
-from typing import TYPE_CHECKING, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import numpy as np
+import polars as pl
 
 from pricefit.core.arrays import Floats
 from pricefit.errors import InvalidInputError, Notice, listing
 from pricefit.features.columns import iso_date
-from pricefit.model.predictor import NOTHING_KNOWN
-from pricefit.options.pricing import QuoteOptions
+from pricefit.features.inputs import Inputs
+from pricefit.model.answers import Tally, tally
+from pricefit.model.predictor import NOTHING_KNOWN, Prices
+from pricefit.options.pricing import QuoteOptions, TablePricingOptions
 from pricefit.progress import reach
-from pricefit.tables import Added, Chunk, Format, RawTable, Table, read_table, write_chunks
+from pricefit.tables import EPOCH, Chunk, Format, RawTable, Table, read_table, write_chunks
 
 if TYPE_CHECKING:
     from pricefit.model.model import Model
 
+SLICE_CELLS = 1 << 19
+COMPARABLE_COLUMNS = {"row": pl.Int64, "label": pl.String} | dict.fromkeys(
+    ("price", "adjusted_price", "weight"), pl.Float64
+)
+
 
 def read_for(
-    model: Model, raw: RawTable, more: dict[str, Format] | None = None, others: Iterable[str] = ()
+    model: Model,
+    raw: RawTable,
+    more: dict[str, Format] | None = None,
+    others: Iterable[str] = (),
+    *,
+    without: int | None = None,
 ) -> Table:
     """The model's columns in the formats that it learned, any `more`, and `others` as they come.
 
     Totals are left out only where `more` names known prices: rows to be priced are all kept.
+    The feature at position `without` is not read.
     """
     features = model.line.design.features
-    learned = {name: features[at].format for name, at in model.parser.match(raw.names).items()}
-    if not learned:
+    matched = model.parser.match(raw.names)
+    learned = {name: features[at].format for name, at in matched.items() if at != without}
+    if not matched:
         raise InvalidInputError(
             NOTHING_KNOWN,
             f"No column is a feature of this model. It uses {listing([f.name for f in features])}, "
@@ -42,37 +57,92 @@ def read_for(
 
 
 def price_file(
-    model: Model, raw: RawTable, level: float, out: BinaryIO, notices: tuple[Notice, ...] = ()
-) -> None:
+    model: Model,
+    raw: RawTable,
+    options: TablePricingOptions,
+    out: BinaryIO,
+    notices: tuple[Notice, ...] = (),
+) -> Tally:
     """Write the table as CSV with its prices. `notices` go into every row's note."""
-    table = read_for(model, raw)
-    write_chunks(raw, table, lambda chunk: price_chunk(model, table, chunk, level, notices), out)
+    pricer = TablePricer(model, raw, options, notices)
+    write_chunks(raw, pricer.table, pricer.price, out)
+    return pricer.tally
 
 
-def price_chunk(
-    model: Model, table: Table, chunk: Chunk, level: float, notices: tuple[Notice, ...] = ()
-) -> Added:
-    reach("pricing", min(chunk.row_numbers[0] / table.rows, 1))
-    inputs = model.parser.from_chunk(table, chunk)
-    prices = model.predictor.price(inputs, QuoteOptions(interval_level=level))
-    # A file has no `as_of`, so its note says which date stood in for one that is missing.
-    for date, assumed in zip(model.line.design.dates, prices.assumed, strict=False):
-        notice = Notice(
-            "date_assumed", f"No {date.name}, so priced as of {iso_date(date.highest)}."
-        )
-        for row in np.flatnonzero(assumed).tolist():
-            prices.notices[row] += (notice,)
-    for row, error in prices.refusals.items():
-        prices.bounds[:, row] = np.nan
-        prices.notices[row] = (Notice(error.code, error.detail), *inputs.notices.get(row, ()))
+class TablePricer:
+    """Gives the columns to add to each chunk of `table`, and keeps a `tally` of its quotes."""
 
-    @cache
-    def note(own: tuple[Notice, ...]) -> str | None:
-        return " ".join(notice.message for notice in notices + own) or None
+    def __init__(
+        self,
+        model: Model,
+        raw: RawTable,
+        options: TablePricingOptions,
+        notices: tuple[Notice, ...] = (),
+    ) -> None:
+        self._model, self._options, self._notices = model, options, notices
+        self._date = model.sale_date if options.as_of else None
+        if options.as_of and self._date is None:
+            detail = "as_of needs a model with the date of sale as a feature, and this has no date."
+            raise InvalidInputError("no_date", detail)
+        self.table, self.tally = read_for(model, raw, without=self._date), Tally()
 
-    estimate, lower, upper = prices.bounds
-    notes = list(map(note, prices.notices))
-    return {"prediction": estimate, "lower": lower, "upper": upper, "note": notes}
+    def price(self, chunk: Chunk) -> pl.DataFrame:
+        model, options = self._model, self._options
+        inputs = model.parser.from_chunk(self.table, chunk)
+        if options.as_of:
+            inputs.rows.numeric[self._date] = (options.as_of - EPOCH).days
+        # Explanations and comparables take many times the room of a price.
+        cells = len(model.line.features) * (options.explain + options.comparables)
+        size = max(SLICE_CELLS // cells, 1) if cells else len(inputs.rows)
+        frames = []
+        for start in range(0, len(inputs.rows), size):
+            reach("pricing", min(chunk.row_numbers[start] / self.table.rows, 1))
+            frames.append(self._columns(inputs.slice(start, start + size)))
+        return pl.concat(frames)
+
+    def _columns(self, inputs: Inputs) -> pl.DataFrame:
+        prices = self._model.predictor.price(inputs, self._options)
+        estimate, lower, upper = prices.bounds
+        notes = pl.Series(self._notes(inputs, prices), dtype=pl.String)
+        columns: dict[str, Any] = {
+            "prediction": estimate,
+            "lower": lower,
+            "upper": upper,
+            "note": notes,
+        }
+        if prices.parts is not None:
+            explainer = self._model.predictor.explainer
+            columns["baseline"] = np.full(len(estimate), explainer.baseline)
+            parts = zip(explainer.names, prices.parts.T, strict=True)
+            columns |= {f"contribution_{name}": amounts for name, amounts in parts}
+        for rank, sales in enumerate(zip(*prices.comparables or (), strict=True), 1):
+            for key, kind in COMPARABLE_COLUMNS.items():
+                columns[f"comparable_{rank}_{key}"] = pl.Series(
+                    [None if x[key] == "" else x[key] for x in sales], dtype=kind
+                )
+        frame = pl.DataFrame(columns, nan_to_null=True)
+        if not prices.refusals:
+            return frame
+        is_priced = ~pl.int_range(pl.len()).is_in(list(prices.refusals))
+        return frame.with_columns(pl.when(is_priced).then(pl.exclude("note")))
+
+    def _notes(self, inputs: Inputs, prices: Prices) -> list[str | None]:
+        notices = prices.notices
+        # Unlike a quote, a row has no `as_of`, so its note says which date stood in for its own.
+        for date, assumed in zip(self._model.line.design.dates, prices.assumed, strict=False):
+            message = f"No {date.name}, so priced as of {iso_date(date.highest)}."
+            notice = Notice("date_assumed", message)
+            for row in np.flatnonzero(assumed).tolist():
+                notices[row] += (notice,)
+        for row, error in prices.refusals.items():
+            notices[row] = (Notice(error.code, error.detail), *inputs.notices.get(row, ()))
+        self.tally.update(tally(notices, unpriced=len(prices.refusals)))
+
+        @cache
+        def note(own: tuple[Notice, ...]) -> str | None:
+            return " ".join(notice.message for notice in self._notices + own) or None
+
+        return list(map(note, notices))
 
 
 def estimates(model: Model, raw: RawTable) -> Floats:

@@ -31,7 +31,12 @@ from pricefit.model.linear import LinearModel
 from pricefit.model.predictor import Predictor
 from pricefit.model.summary import Effect, History, PlotData, PriceIndex, Summary
 from pricefit.options.forms import validated
-from pricefit.options.pricing import USUAL_LEVEL, EvaluationOptions, IntervalOptions, QuoteOptions
+from pricefit.options.pricing import (
+    USUAL_LEVEL,
+    EvaluationOptions,
+    QuoteOptions,
+    TablePricingOptions,
+)
 from pricefit.progress import progress_bar
 from pricefit.sources import Source, as_frame_like, as_value, open_source
 from pricefit.tables import require_name
@@ -78,12 +83,12 @@ class Model:
         """A frame with each row's `prediction`, `lower`, `upper` and `note`.
 
         It is a pandas frame with the same index for a pandas frame, and otherwise a polars one.
+        `explain` and `comparables` add columns, and `as_of` prices every row at one date.
         """
-        given = IntervalOptions.of(**options)
+        given = TablePricingOptions.of(**options)
         with progress_bar():
-            typed = files.read_for(self, open_source(table, given))
-            level = given.interval_level
-            priced = [files.price_chunk(self, typed, chunk, level) for chunk in typed.chunks()]
+            pricer = files.TablePricer(self, open_source(table, given), given)
+            priced = pl.concat(map(pricer.price, pricer.table.chunks()))
         return as_frame_like(table, priced)
 
     def evaluate(
@@ -177,6 +182,11 @@ class Model:
             48 * len(design.features) + 64 * len(design.categories) + 100
         )
         return (1 << 20) + covariance + sales + 256 * items
+
+    @property
+    def sale_date(self) -> int | None:
+        """The position of the feature that is the date of sale."""
+        return self.line.design.sale_date(self.summary.options.get("time_column"))
 
     def work_per_row(self, options: QuoteOptions) -> int:
         """Roughly, in operations on one number."""

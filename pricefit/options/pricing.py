@@ -1,5 +1,6 @@
 """The options for a quote, and for a file to be priced or scored."""
 
+from datetime import date
 from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -44,5 +45,11 @@ class EvaluationOptions(IntervalOptions):
     against: str | None = Field(None, description="A model to compare with, on the same rows.")
 
 
-class PricingOptions(IntervalOptions):
+class TablePricingOptions(FileOptions, QuoteOptions):
+    as_of: date | None = Field(
+        None, description="Price every row at this date, such as 2025-01-01, whatever its own."
+    )
+
+
+class PricingOptions(TablePricingOptions):
     model_id: str | None = Field(None, description=WHICH_MODEL)

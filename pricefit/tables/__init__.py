@@ -22,12 +22,11 @@ from pricefit.tables.types.date import EPOCH
 from pricefit.tables.types.values import read_value, read_values, was_read_as_blank
 from pricefit.tables.types.words import MOST_WORDS, word_codes
 from pricefit.tables.where import Condition, parse_conditions
-from pricefit.tables.write import Added, write_chunks, write_frame
+from pricefit.tables.write import write_chunks, write_frame
 
 __all__ = [
     "EPOCH",
     "MOST_WORDS",
-    "Added",
     "CategoryFormat",
     "Chunk",
     "Column",

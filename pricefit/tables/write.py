@@ -1,12 +1,10 @@
 """Writing a table back as CSV, with columns added."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
 from typing import BinaryIO
 
-import numpy as np
 import polars as pl
 
-from pricefit.core.arrays import Floats
 from pricefit.tables.cells import RawChunk
 from pricefit.tables.names import name_key, unique_names
 from pricefit.tables.raw import RawTable
@@ -15,16 +13,16 @@ from pricefit.tables.table import Chunk, Table
 _FORMULA = r"^(?:[\t\r]|\s*[-+=@＝＋－＠])"
 _SIGNED_NUMBER = r"^ *[-+]+ *$|^ *[-+][$€£¥₹]?[0-9.,][0-9.,' \xa0]*(?:[eE][-+]?[0-9]+)?[%$€£]? *$"
 
-Added = Mapping[str, Floats | Sequence[str | None]]
 
-
-def write_chunks(raw: RawTable, table: Table, add: Callable[[Chunk], Added], out: BinaryIO) -> None:
+def write_chunks(
+    raw: RawTable, table: Table, add: Callable[[Chunk], pl.DataFrame], out: BinaryIO
+) -> None:
     """Write the cells that `table` was read from. `add` gives the columns for each chunk."""
     for number, reader in enumerate(table.readers):
         chunk = reader.raw.read()
         added = add(reader.kept or reader.convert(chunk))
         if not number:
-            _write_header(raw, added, out)
+            _write_header(raw, added.columns, out)
         _write_rows(chunk, added, out)
 
 
@@ -35,7 +33,7 @@ def write_frame(frame: pl.DataFrame, out: BinaryIO) -> None:
     numbered.with_columns(_as_text(pl.col(pl.String))).write_csv(out, include_header=False)
 
 
-def _write_header(raw: RawTable, added: Added, out: BinaryIO) -> None:
+def _write_header(raw: RawTable, added: list[str], out: BinaryIO) -> None:
     """An input column that has the name of an added one is numbered: note becomes note_2."""
     ours = {name_key(name) for name in added}
     titles = [
@@ -50,14 +48,10 @@ def _write_titles(titles: list[str], out: BinaryIO) -> None:
     header.select(_as_text(pl.all()).replace("", None)).write_csv(out, include_header=False)
 
 
-def _write_rows(chunk: RawChunk, added: Added, out: BinaryIO) -> None:
+def _write_rows(chunk: RawChunk, added: pl.DataFrame, out: BinaryIO) -> None:
     # Each column, and whether it may hold a formula.
     columns = [(cells.text(), cells.words is not None) for cells in chunk.columns]
-    for values in added.values():
-        if isinstance(values, np.ndarray) and values.dtype.kind == "f":
-            columns.append((pl.Series(values, nan_to_null=True), False))
-        else:
-            columns.append((pl.Series([text or None for text in values], dtype=pl.String), True))
+    columns += [(series, series.dtype == pl.String) for series in added]
     frame = pl.DataFrame({str(i): series for i, (series, _) in enumerate(columns)})
     guarded = [_as_text(pl.col(str(i))) for i, (_, risky) in enumerate(columns) if risky]
     frame.lazy().with_columns(guarded).sink_csv(out, include_header=False)

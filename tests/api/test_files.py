@@ -13,7 +13,7 @@ from pricefit.model.document import Document
 from pricefit.model.evaluation import evaluate
 from pricefit.model.files import price_file
 from pricefit.model.model import Model
-from pricefit.options.pricing import EvaluationOptions
+from pricefit.options.pricing import EvaluationOptions, TablePricingOptions
 from tests.samples import houses
 from tests.servers import problem, warnings
 from tests.tables.reading import in_chunks, raw_of
@@ -168,7 +168,7 @@ def test_a_file_in_chunks_is_priced_and_scored_as_a_whole_one(api, model):
 
     def answers():
         out = BytesIO()
-        price_file(loaded, raw_of(text), 0.9, out)
+        price_file(loaded, raw_of(text), TablePricingOptions(), out)
         return pl.read_csv(out.getvalue(), infer_schema_length=None), evaluate(
             loaded, raw_of(text), EvaluationOptions()
         )

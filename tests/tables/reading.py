@@ -4,6 +4,7 @@ import io
 from datetime import date, timedelta
 from unittest.mock import patch
 
+import polars as pl
 import pytest
 import xlsxwriter
 
@@ -84,6 +85,7 @@ def write_priced(raw, added, out):
     def next_rows(chunk):
         nonlocal done
         done += (rows := len(chunk.row_numbers))
-        return {name: values[done - rows : done] for name, values in added.items()}
+        columns = {name: values[done - rows : done] for name, values in added.items()}
+        return pl.DataFrame(columns, nan_to_null=True)
 
     write_chunks(raw, read_table(raw, names=(), learned={}), next_rows, out)

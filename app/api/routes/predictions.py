@@ -7,7 +7,7 @@ from fastapi import APIRouter, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import StreamingResponse
 
-from app.api.batches import parse_batch, price_batch, price_in_child
+from app.api.batches import PricedBatch, parse_batch, price_batch, price_in_child
 from app.api.bodies import download, json_response, limited, unless_abandoned, upload
 from app.api.dependencies import DiskFile, ModelName, RuntimeOf, ServiceOf
 from app.api.openapi import CSV, describe_body, describe_form, describe_options, reference
@@ -15,8 +15,9 @@ from app.api.query import read_query
 from app.api.read_key import check_options
 from app.api.schemas import Prediction, Predictions, QueryOptions
 from app.service import tasks
-from app.service.predictions import predict_one
+from app.service.predictions import predict_each, tally_of
 from app.store.registry import Choice
+from pricefit.model.answers import only
 from pricefit.options.pricing import PricingOptions, QuoteOptions
 
 router = APIRouter(tags=["Predict"])
@@ -45,8 +46,9 @@ def predict(request: Request, service: ServiceOf) -> Response:
     """One price, with its interval."""
     name, options, features = read_query(request.scope, request.path_params.get("id"))
     choice = service.registry.choose(name)
-    answer = predict_one(choice, features, options)
-    return json_response(orjson.dumps(answer))
+    answers = predict_each(choice, [features], options)
+    request.state.metrics.count(choice.model.summary.id, tally_of(answers))
+    return json_response(orjson.dumps(only(answers)))
 
 
 @router.get(
@@ -69,7 +71,7 @@ async def predict_batch(request: Request, service: ServiceOf, runtime: RuntimeOf
         check_options(request.scope, options)
         return service.registry.choose(options.model_id or None)
 
-    def price_if_small() -> bytes | None:
+    def price_if_small() -> PricedBatch | None:
         choice = choose(batch := parse_batch(body))
         cells = len(batch.rows) * choice.model.work_per_row(batch)
         return price_batch(batch, choice) if cells <= SMALL_CELLS else None
@@ -79,10 +81,12 @@ async def predict_batch(request: Request, service: ServiceOf, runtime: RuntimeOf
         return None if model.summary.id == held_id else model, notices
 
     body = await limited(request, MOST_BATCH_BYTES).body()
-    if len(body) <= SMALL_BYTES and (answer := await run_in_threadpool(price_if_small)):
-        return json_response(answer)
-    task = runtime.batches.submit(partial(price_in_child, body), responder=choose_for_child)
-    return json_response(await unless_abandoned(request, task))
+    priced = await run_in_threadpool(price_if_small) if len(body) <= SMALL_BYTES else None
+    if not priced:
+        task = runtime.batches.submit(partial(price_in_child, body), responder=choose_for_child)
+        priced = await unless_abandoned(request, task)
+    request.state.metrics.count(priced.model_id, priced.tally)
+    return json_response(priced.json)
 
 
 @router.post(
@@ -95,10 +99,11 @@ async def predict_file(
     request: Request, service: ServiceOf, runtime: RuntimeOf, out: DiskFile
 ) -> Response:
     """The file as CSV, with `prediction`, `lower`, `upper` and `note` after its own columns."""
-    async with upload(request, PricingOptions, runtime.files) as (file, options):
+    async with upload(request, PricingOptions, runtime.files) as (files, options):
         choice = await run_in_threadpool(service.registry.choose, options.model_id)
-        task = runtime.files.submit(partial(tasks.price, file, options, choice, out))
-        await unless_abandoned(request, task)
+        task = runtime.files.submit(partial(tasks.price, files, options, choice, out))
+        tally = await unless_abandoned(request, task)
+    request.state.metrics.count(choice.model.summary.id, tally)
     headers = {
         "Content-Disposition": 'attachment; filename="priced.csv"',
         "X-Model-Id": choice.model.summary.id,

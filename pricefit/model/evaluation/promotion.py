@@ -110,10 +110,9 @@ def _unseen_by(model: Model, rows: Rows, prices: Floats, weights: Floats) -> Mas
         return ~_among(model.sales, rows.numeric, prices)
     if (seen := _training_run(model, rows, weights)).any():
         return ~seen
-    design = model.line.design
-    if (date := design.sale_date(model.summary.options.get("time_column"))) is None:
+    if (date := model.sale_date) is None:
         return None
-    return rows.numeric[date] > design.numeric[date].highest
+    return rows.numeric[date] > model.line.design.numeric[date].highest
 
 
 def _among(sales: Sales, numeric: Floats, prices: Floats) -> Mask:
