@@ -11,7 +11,7 @@ USUAL_LEVEL = 0.9
 MOST_COMPARABLES = 30
 WHICH_MODEL = "An id or alias. Default: the alias `default`, else the newest model."
 SEARCH = "Part of a name, source, target or alias, or the start of an id."
-REPORT_BY = "Features to group the ratio study by. Default: the three strongest."
+REPORT_BY = "Features to group the ratio study by. Default: the strongest of each type."
 SINCE = "Trained on or after this date or time."
 UNTIL = "Trained on or before this date or time."
 

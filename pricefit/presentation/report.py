@@ -4,7 +4,6 @@ import shlex
 from collections.abc import Sequence
 from functools import cache
 from importlib.resources import files
-from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -12,9 +11,11 @@ import polars as pl
 from jinja2 import Template
 
 from pricefit import __version__
+from pricefit.core.arrays import Mask
 from pricefit.model.evaluation.groups import Group, groups_by
 from pricefit.model.evaluation.sales import feature_columns, kept_sales
 from pricefit.model.model import Model
+from pricefit.model.redaction import RedactedModel
 from pricefit.model.summary import Summary
 from pricefit.options.inheriting import essential_options
 from pricefit.presentation.charts import accuracy, effects, index
@@ -26,7 +27,6 @@ POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
 STYLES = ("colours.css", "charts.css", "report.css")
 MOST_EFFECTS = 11
 MOST_TERMS = 30
-USUAL_GROUPINGS = 3
 MOST_GROUPS = 100
 # A smaller group's figures are mostly chance.
 FEWEST_ROWS = 5
@@ -39,7 +39,7 @@ class Grouping(NamedTuple):
 
 
 def report(model: Model, by: Sequence[str] = ()) -> str:
-    """`by` are the features to group the ratio study by. Default: some of the strongest."""
+    """`by` are the features to group the ratio study by. Default: each type's strongest."""
     summary, periods = model.summary, model.plots.index
     pictures = effects.pictures(model)
     return _template().render(
@@ -47,18 +47,19 @@ def report(model: Model, by: Sequence[str] = ()) -> str:
         line=model.line,
         unit=model.line.target_format.unit,
         accuracy=accuracy.plots(model),
-        groupings=_groupings(model, by),
+        groupings=groupings(model, by),
         ranking=effects.ranking(model),
         effects=pictures[:MOST_EFFECTS],
         periods=periods,
         index=index.plot(periods) if len(periods) > 1 else None,
         terms=None if summary.auto and summary.auto.chosen else leading_terms(model),
         most_terms=MOST_TERMS,
+        is_redacted=isinstance(model, RedactedModel),
         command=_command(summary),
     )
 
 
-def _groupings(model: Model, by: Sequence[str]) -> list[Grouping]:
+def groupings(model: Model, by: Sequence[str]) -> list[Grouping]:
     """The ratio study of the kept sales' held-out estimates."""
     if not (by or model.sales):
         return []
@@ -66,20 +67,29 @@ def _groupings(model: Model, by: Sequence[str]) -> list[Grouping]:
     held = np.isfinite(sales.estimates)
 
     def grouping(name: str) -> Grouping:
-        column, listed, unlisted = columns[name].filter(held), np.ones(held.sum(), bool), 0
-        if column.dtype == pl.String:
-            counts = column.fill_null("").alias("level").value_counts().sort("level")
-            large = counts.filter(pl.col("count") >= FEWEST_ROWS)
-            large = large.sort("count", descending=True, maintain_order=True).head(MOST_GROUPS)
-            listed = column.fill_null("").is_in(large["level"].implode()).to_numpy()
-            unlisted = len(counts) - len(large)
+        column = columns[name].filter(held)
+        listed, unlisted = _commonest(column)
         prices, estimates = sales.prices[held][listed], sales.estimates[held][listed]
-        return Grouping(name, groups_by(column.filter(listed), prices, estimates), unlisted)
+        groups = groups_by(column.filter(listed), prices, estimates)
+        large = [each for each in groups if each.rows >= FEWEST_ROWS]
+        return Grouping(name, large, unlisted + len(groups) - len(large))
 
     if by:
         return list(map(grouping, dict.fromkeys(require_names(by, list(columns), "by"))))
-    strongest = (grouping(x.feature) for x in model.effects if x.feature in columns)
-    return list(islice((each for each in strongest if len(each.groups) > 1), USUAL_GROUPINGS))
+    strongest = {each.type: each.feature for each in reversed(model.effects)}
+    usual = [strongest[kind] for kind in ("number", "date", "category") if kind in strongest]
+    return [each for each in map(grouping, usual) if each.groups]
+
+
+def _commonest(column: pl.Series) -> tuple[Mask, int]:
+    """The rows of a category's commonest levels, and the number of its other levels."""
+    if column.dtype != pl.String:
+        return np.ones(len(column), bool), 0
+    _, levels, counts = np.unique(
+        column.fill_null("").rank("dense"), return_inverse=True, return_counts=True
+    )
+    commonest = np.argsort(-counts, kind="stable")[:MOST_GROUPS]
+    return np.isin(levels, commonest), len(counts) - len(commonest)
 
 
 def _command(summary: Summary) -> list[str]:
