@@ -16,7 +16,7 @@ from app.scratch import draft_of
 from app.store.database import READ_ONLY, Database
 from pricefit.errors import DISK_FULL, ConflictError, ExhaustedError, PricefitError
 
-# Models hold the names of levels, and a sample of prices.
+# Models hold training rows.
 PRIVATE = 0o600
 PRAGMAS = "busy_timeout=30000", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON"
 

@@ -21,7 +21,8 @@ from pricefit.tables import (
 
 LEADING_WORDS = 3
 OTHER_WORDS = 8
-Day = Annotated[float, Field(ge=(date.min - EPOCH).days, le=(date.max - EPOCH).days)]
+FIRST_DAY, LAST_DAY = (date.min - EPOCH).days, (date.max - EPOCH).days
+Day = Annotated[float, Field(ge=FIRST_DAY, le=LAST_DAY)]
 
 
 class Frozen(BaseModel):

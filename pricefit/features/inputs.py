@@ -12,7 +12,7 @@ import numpy as np
 from pricefit.core.arrays import Ints
 from pricefit.errors import InvalidInputError, Notice, clip
 from pricefit.features.feature_set import FeatureSet
-from pricefit.features.matching import LevelMatcher, Value
+from pricefit.features.matching import LevelMatcher, Nameable, Value
 from pricefit.features.rows import LEFT_OUT, NO_LEVEL, Rows
 from pricefit.tables import (
     Chunk,
@@ -48,11 +48,11 @@ class InputParser:
     """Reads inputs for one design. `ignored` names are accepted, and have no effect."""
 
     def __init__(
-        self, design: FeatureSet, ignored: Iterable[str], *, approximate: bool = False
+        self, design: FeatureSet, ignored: Iterable[str], nameable: Nameable | None = None
     ) -> None:
         self._design = design
         self._positions = design.position
-        self._matchers = [LevelMatcher(x, approximate=approximate) for x in design.categories]
+        self._matchers = [LevelMatcher(x, nameable) for x in design.categories]
         self._formats = [feature.format for feature in design.numeric]
         self._by_key: dict[str, int | None] = dict.fromkeys(map(name_key, ignored))
         self._by_key |= {name_key(name): at for name, at in self._positions.items()}

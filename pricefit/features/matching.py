@@ -1,6 +1,7 @@
 """Which level of a category a value stands for, and what to tell the user about that."""
 
 from collections import defaultdict
+from collections.abc import Container
 from functools import cached_property, lru_cache
 
 from pricefit.errors import Notice, clip
@@ -10,6 +11,8 @@ from pricefit.tables import level_key
 
 Value = str | int | float | bool | None
 Match = tuple[list[int], Notice | None]
+Nameable = Container[tuple[str, str]]
+"""The terms that a warning may quote, each with its category. Rare ones would point to a sale."""
 BLANK = "(blank)"
 # Shorter words that differ in a letter are as likely to be different words.
 SHORTEST_MISSPELT = 6
@@ -17,10 +20,11 @@ LONGEST_MATCHED = 200
 
 
 class LevelMatcher:
-    """With `approximate`, a name that was never seen is matched to the one it must mean."""
+    """With `nameable`, a name that was never seen is matched to the one it must mean."""
 
-    def __init__(self, category: Category, *, approximate: bool) -> None:
-        self._category, self._approximate = category, approximate
+    def __init__(self, category: Category, nameable: Nameable | None) -> None:
+        self._category, self._nameable = category, nameable or ()
+        self._approximate = nameable is not None
         self._known = {level_key(each): each for each in (*category.pooled, *category.levels)}
         self._cached = lru_cache(1024, typed=True)(self._match)
 
@@ -43,14 +47,28 @@ class LevelMatcher:
         if key in self._known or (codes[0] >= 0 and not is_near):
             return codes, None
         if self._approximate and len(key) <= LONGEST_MATCHED and (meant := self._meant(key)):
-            message = f"Training never saw {said}, so it is priced as '{clip(meant)}'."
+            like = f"'{clip(meant)}'" if self._may_quote(meant, key) else "a similar, rare name"
+            message = f"Training never saw {said}, so it is priced as {like}."
             return category.codes(meant), Notice("level_matched", message)
         if is_near and codes[1] != NO_LEVEL:
             start = category.phrases[next(code for code in codes[3:0:-1] if code != NO_LEVEL)]
-            message = f"{said} has too few sales, so it is priced like others in '{clip(start)} …'."
+            like = (
+                f"in '{clip(start)} …'" if self._is_common(" starts ", start) else "that start so"
+            )
+            message = f"{said} has too few sales, so it is priced like others {like}."
             return codes, Notice("level_matched", message)
         message = f"Training never saw {said}, so it counts as left out."
         return [UNSEEN, *codes[1:]], Notice("unseen_level", message)
+
+    def _may_quote(self, meant: str, key: str) -> bool:
+        """A common name, or a common first word before what was asked."""
+        first, _, rest = level_key(meant).partition(" ")
+        is_echo = key.endswith(rest) and self._is_common(" starts ", first)
+        return is_echo or self._is_common("=", meant)
+
+    def _is_common(self, relation: str, label: str) -> bool:
+        name = self._category.name
+        return (name, name + relation + label) in self._nameable
 
     def _meant(self, key: str) -> str | None:
         """The name with one letter mended, or with the first words that it lacks."""

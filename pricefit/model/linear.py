@@ -119,6 +119,9 @@ class LinearModel(Frozen):
             raise ValueError(f"theta, kept and term_means must cover the design's {terms} terms")
         if len(self.robust_errors) not in (0, len(self.theta)):
             raise ValueError("robust_errors must cover theta, or be empty")
+        compared = self.similarity.dimensions.categories if self.similarity else ()
+        if len(set(compared)) < len(compared):
+            raise ValueError("similarity names a category twice")
         if sorted(self.error_quantiles) != list(self.error_quantiles):
             raise ValueError("error_quantiles must rise")
         return self

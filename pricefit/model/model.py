@@ -29,6 +29,7 @@ from pricefit.model.effects import effects
 from pricefit.model.evaluation.sales import sales_table
 from pricefit.model.linear import LinearModel
 from pricefit.model.predictor import Predictor
+from pricefit.model.rarity import common_terms
 from pricefit.model.summary import Effect, History, PlotData, PriceIndex, Summary
 from pricefit.options.forms import validated
 from pricefit.options.pricing import (
@@ -204,7 +205,8 @@ class Model:
     @cached_property
     def parser(self) -> InputParser:
         ignored = [self.summary.target, *(column.name for column in self.summary.dropped)]
-        return InputParser(self.line.design, ignored, approximate=bool(self.line.errors))
+        nameable = common_terms(self.line, self.summary) if self.line.errors else None
+        return InputParser(self.line.design, ignored, nameable)
 
     @cached_property
     def predictor(self) -> Predictor:

@@ -3,7 +3,6 @@
 Text is left out unless it is listed here as safe, so whatever a model gains starts hidden.
 """
 
-from collections import Counter
 from collections.abc import Iterable
 from functools import cached_property
 from itertools import count
@@ -15,9 +14,9 @@ from pricefit.features.columns import Category
 from pricefit.model.coefficients import Coefficient, coefficient_table, readable_theta
 from pricefit.model.linear import LinearModel
 from pricefit.model.model import Model
-from pricefit.model.summary import Effect, PlotData, Points, Summary
+from pricefit.model.rarity import common_terms
+from pricefit.model.summary import Effect, PlotData, Summary
 
-FEWEST_ROWS = 5
 # A hidden level or word keeps its place under a numbered name that starts with this.
 HIDDEN = "\U000f0000"
 WITHHELD = "This may quote the training data, so its text needs the full key."
@@ -37,6 +36,7 @@ SAFE_OPTIONS = {
 SAFE_WARNINGS = {
     *("not_converged", "no_validation", "collinear_features", "target_leak"),
     *("rows_skipped", "constant_target", "code_as_number", "duplicate_rows"),
+    *("grouped_rows", "items_recur"),
 }
 
 
@@ -48,7 +48,7 @@ class RedactedModel(Model):
         line = redacted_line(model.line, model.summary)
         hides_terms = any(HIDDEN in name for name in line.design.term_names)
         plots = PlotData(
-            points=Points.model_construct(price=[], estimate=[], value=None),
+            points=None,
             bowl=model.plots.bowl,
             index=model.plots.index,
             effects=model.plots.effects and _visible_effects(model.plots.effects, line),
@@ -77,15 +77,13 @@ def visible_coefficients(model: Model, level: float) -> list[Coefficient]:
 
 def redacted_line(line: LinearModel, summary: Summary) -> LinearModel:
     """With the levels, phrases and words of too few rows renamed."""
-    # With weights, the terms' means do not tell how many rows there were.
-    rows = Counter() if summary.options.get("weight") else _rows_by_term(line)
-    numbers = count()
+    common, numbers = common_terms(line, summary), count()
 
     def redact(category: Category) -> Category:
         def hide(labels: Iterable[str], relation: str) -> tuple[str, ...]:
             return tuple(
                 label
-                if not label or rows[category.name, category.name + relation + label] >= FEWEST_ROWS
+                if not label or (category.name, category.name + relation + label) in common
                 else f"{HIDDEN}{next(numbers)}"
                 for label in labels
             )
@@ -132,22 +130,6 @@ def redacted_summary(summary: Summary, redacted: LinearModel) -> Summary:
 
 def _is_safe_option(name: str, value: JsonValue) -> bool:
     return name in SAFE_OPTIONS or not value or isinstance(value, int | float)
-
-
-def _rows_by_term(line: LinearModel) -> Counter[tuple[str, str]]:
-    """By category and term. An indicator's mean is its share of the rows."""
-    rows = Counter[tuple[str, str]]()
-    in_levels = Counter[str]()
-    for term, mean in zip(line.design.terms, line.term_means, strict=True):
-        if len(term.sources) == 1:
-            rows[term.sources[0], term.name] = round(mean * line.rows)
-            if term.kind == "levels":
-                in_levels[term.sources[0]] += round(mean * line.rows)
-    for category in line.design.categories:
-        if category.has_reference and category.name in in_levels:
-            reference = f"{category.name}={category.levels[0]}"
-            rows[category.name, reference] = line.rows - in_levels[category.name]
-    return rows
 
 
 def _visible_effects(effects: list[Effect], redacted: LinearModel) -> list[Effect]:

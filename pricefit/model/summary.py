@@ -227,7 +227,7 @@ class PriceIndex(Frozen):
 
 
 class PlotData(Frozen):
-    points: Points
+    points: Points | None = Field(description="Null if the model was to store no row.")
     bowl: Bowl | None = Field(description="For an unpenalised line with one term.")
     effects: list[Effect] | None = Field(None, description="Stored by format 1 only.")
     index: list[Period] = Field([], description="For a model with a date.")

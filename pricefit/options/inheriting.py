@@ -16,7 +16,7 @@ def essential_options(recorded: Mapping[str, Any]) -> dict[str, Any]:
     # 0.1.0, which had no `name`, recorded the search's choices as if they had been asked for.
     if not plain and "name" not in options:
         options |= dict.fromkeys([*LINE_OPTIONS, "min_level_rows"])
-    if options.get("keep_sales") == options.get("auto"):  # it follows `auto` unless it is set
+    if options.get("keep_sales") and not plain:  # it follows `auto` unless it is set
         options["keep_sales"] = None
 
     def matters(name: str, default: object) -> bool:

@@ -114,7 +114,7 @@ class TrainOptions(FileOptions):
     keep_sales: bool | None = Field(
         None,
         description="Keep up to 100,000 sales in the model, as comparables. Default: true, unless "
-        "the plain line was asked for.",
+        "the plain line was asked for. False stores no row, so the charts have no points.",
     )
     log_target: bool = Field(False, description="Fit the log of the price.")
     allow_negative: bool | None = Field(
@@ -211,7 +211,8 @@ class TrainOptions(FileOptions):
     def with_defaults(self) -> Self:
         """With `auto` and `keep_sales` as the options alone decide them."""
         auto = not LINE_OPTIONS & self.given if self.auto is None else self.auto
-        keep_sales = auto if self.keep_sales is None else self.keep_sales
+        # A plain line leaves it unset: false would also take the points from its charts.
+        keep_sales = (auto or None) if self.keep_sales is None else self.keep_sales
         return self.model_copy(update={"auto": auto, "keep_sales": keep_sales})
 
     @property

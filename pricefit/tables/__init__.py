@@ -4,6 +4,7 @@
 into a `Table` of typed `Chunk`s. Imports point down: formats, layout, types, cells.
 """
 
+from pricefit.tables.cells import LONGEST_CELL
 from pricefit.tables.formats.source import Layout
 from pricefit.tables.names import (
     find_name,
@@ -20,12 +21,13 @@ from pricefit.tables.table import Chunk, Table, read_table
 from pricefit.tables.types.column import CategoryFormat, Column, DateFormat, Format, NumberFormat
 from pricefit.tables.types.date import EPOCH
 from pricefit.tables.types.values import read_value, read_values, was_read_as_blank
-from pricefit.tables.types.words import MOST_WORDS, word_codes
+from pricefit.tables.types.words import MOST_WORDS, word_codes, words_in
 from pricefit.tables.where import Condition, parse_conditions
 from pricefit.tables.write import write_chunks, write_frame
 
 __all__ = [
     "EPOCH",
+    "LONGEST_CELL",
     "MOST_WORDS",
     "CategoryFormat",
     "Chunk",
@@ -54,6 +56,7 @@ __all__ = [
     "unique_names",
     "was_read_as_blank",
     "word_codes",
+    "words_in",
     "write_chunks",
     "write_frame",
     "yes_no_aliases",

@@ -42,6 +42,7 @@ class FitConfig:
     allow_negative: bool | None
     validate: bool
     keep_sales: bool
+    keep_points: bool
     keep_estimates: bool
     robust_errors: bool
     search: Search | None
@@ -71,6 +72,7 @@ class FitConfig:
             min_level_rows=options.min_level_rows,
             allow_negative=options.allow_negative,
             keep_sales=bool(options.keep_sales),
+            keep_points=options.keep_sales is not False,
             keep_estimates=options.promote == "if_better",
             validate=options.folds > 0,
             robust_errors=options.std_errors == "robust",

@@ -88,4 +88,6 @@ def fit(dataset: Dataset, config: FitConfig) -> Model:
     if config.keep_estimates and not sales:
         sales = held_out_sales(dataset, fitted)
     plots = plot_data(fitted, line, sample)
+    if not config.keep_points:
+        plots = plots.model_copy(update={"points": None})
     return Model(summary, line, report.history(fitted, line), plots, cross, sales)

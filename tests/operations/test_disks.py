@@ -147,12 +147,16 @@ def test_deleting_a_model_removes_its_bytes_while_the_server_runs(tmp_path):
     with Server(tmp_path) as server:
         assert b"@example.org" not in on_disk()
         api = server.api
-        models = [api.train(with_buyers(), categorical="buyer", auto=False) for _ in range(3)]
+        models = [api.train(with_buyers(), categorical="buyer", auto=False) for _ in range(2)]
+        models.append(api.train(with_buyers(), label="buyer"))
+        prices = api.read(models[-1], "export")["sales"]["prices"][:40].encode()
         kept = api.train(HOUSES)
         assert b"@example.org" in on_disk()
+        assert prices in on_disk()
         for model in models:
             assert api.delete(f"/models/{model['id']}").status_code == 204
         assert b"@example.org" not in on_disk()
+        assert prices not in on_disk()
         assert api.ask(kept, size=2000)["prediction"] > 0
 
 

@@ -16,6 +16,7 @@ from tests.samples import houses, with_buyers
 from tests.servers import Server, problem, warnings
 
 SECRET = re.compile("example.org|secretword|" + redaction.HIDDEN, re.IGNORECASE)
+HOUSE = {"size": 2000}
 KEYS = {"api_key": "full", "read_key": "read"}
 PAGES = ["/models", "/ui/models", "/ui/models/{id}", "/ui/models/{id}/quote?size=2000"]
 PAGES += ["/ui/compare?a={id}&b={id}", "/ui/succession", "/ui/train", "/aliases", "/metrics"]
@@ -94,6 +95,50 @@ def test_no_route_shows_it_a_rare_level_or_word(keys, kind):
     assert warnings(read.read(model)).keys() == warnings(model).keys()
     row = table.drop("price").row(50, named=True)
     assert read.ask(model, **row, explain=True) == full.ask(model, **row, explain=True)
+
+
+def test_it_gets_no_comparable_by_any_route(keys):
+    full, read = keys
+    model = full.train(with_buyers(), label="buyer")
+    query = {"model_id": model["id"], "comparables": 5}
+    asks = [
+        lambda api: api.get("/predict", params=query | {"size": 2000}),
+        lambda api: api.get(f"/models/{model['id']}/predict?size=2000&compar%61bles=5"),
+        lambda api: api.post("/predict", json=query | {"rows": [{"size": 2000}]}),
+        # Large enough for a child process.
+        lambda api: api.post(
+            "/predict", json=query | {"rows": [{"city": "x" * 20_000}, HOUSE] * 7}
+        ),
+        lambda api: api.get(f"/models/{model['id']}/sales"),
+    ]
+    for ask in asks:
+        assert SECRET.search(ask(full).text)
+        assert problem(ask(read), 403)["code"] == "read_only_key"
+    assert not SECRET.findall(everything(read, model))
+    page = read.get(f"/ui/models/{model['id']}/quote", params=HOUSE | {"comparables": 5})
+    assert not SECRET.findall(page.text)
+
+
+def test_a_matched_name_is_quoted_only_if_it_is_common(keys):
+    full, read = keys
+    model = full.train(named_houses(), auto=True, min_level_rows=1)
+    names = ["secretwerd house 1", "house 1", "Dogwoad lane 999"]
+    rows = [{"size": 2000, "name": name} for name in names]
+    said = [warnings(answer)["level_matched"] for answer in read.ask_many(model, rows)]
+    assert "'dogwood lane 999'" in said.pop()
+    said += [read.ask(model, **row) for row in rows] + read.price_file(
+        model, pl.DataFrame(rows)
+    ).rows()
+    assert not SECRET.findall(str(said))
+
+
+def test_ordered_levels_are_counted_too(keys):
+    full, read = keys
+    grades = ["low"] * 28 + ["secretword"] * 4 + ["high"] * 28
+    table = houses(60).with_columns(grade=pl.Series(grades))
+    model = full.train(table, order="grade:low<secretword<high")
+    assert read.read(model)["features"][-1]["levels"] == ["low", "high"]
+    assert not SECRET.findall(everything(read, model))
 
 
 def test_five_rows_are_enough_and_four_are_not(keys):

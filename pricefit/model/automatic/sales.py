@@ -7,9 +7,10 @@ import numpy as np
 from pydantic import Field, PlainSerializer, PlainValidator, WithJsonSchema, model_validator
 
 from pricefit.core.arrays import Floats, Ints
-from pricefit.features.columns import Frozen, iso_date
+from pricefit.features.columns import FIRST_DAY, LAST_DAY, Frozen, iso_date
 from pricefit.features.feature_set import FeatureSet
 from pricefit.features.rows import Rows
+from pricefit.tables import LONGEST_CELL, words_in
 
 
 def _reader(dtype: str) -> PlainValidator:
@@ -28,18 +29,21 @@ _WRITER = PlainSerializer(lambda array: b64encode(array.tobytes()).decode(), ret
 _SCHEMA = WithJsonSchema({"type": "string", "contentEncoding": "base64"})
 Doubles = Annotated[Floats, _reader("<f8"), _WRITER, _SCHEMA]
 Integers = Annotated[Ints, _reader("<i4"), _WRITER, _SCHEMA]
+Text = Annotated[str, Field(max_length=LONGEST_CELL)]
+# Weights average 1, and are summed in single precision.
+HEAVIEST = 1e20
 
 
 class Sales(Frozen):
     """Arrays are little-endian doubles or 32-bit integers, feature after feature."""
 
     row_numbers: Integers
-    labels: tuple[str, ...] = Field((), description="From the `label` column, if there was one.")
+    labels: tuple[Text, ...] = Field((), description="From the `label` column, if there was one.")
     prices: Doubles
     estimates: Doubles = Field(description="Made without the sale's own fold; NaN if none was.")
     weights: Doubles
     numeric: Doubles = Field(description="Numbers, then dates as days since 1970. NaN is blank.")
-    levels: tuple[tuple[str, ...], ...] = Field(description="Each category's values.")
+    levels: tuple[tuple[Text, ...], ...] = Field(description="Each category's values.")
     codes: Integers = Field(description="Positions in `levels`.")
 
     def __len__(self) -> int:
@@ -57,10 +61,12 @@ class Sales(Frozen):
     def columns(self, features: FeatureSet, at: Ints) -> dict[str, list[float | str | None]]:
         """Each feature's values in some sales, as JSON would have them."""
         columns: list[list[Any]] = []
-        numeric = self.numeric.reshape(-1, len(self))[:, at].tolist()
+        numeric = self.numeric.reshape(-1, len(self))[:, at]
         for feature, values in zip(features.numeric, numeric, strict=True):
             show = iso_date if feature.type == "date" else float
-            columns.append([show(value) if value == value else None for value in values])
+            words = words_in(values, feature.format.words if feature.type == "number" else ())
+            cells = zip(values.tolist(), words, strict=True)
+            columns.append([show(value) if value == value else word for value, word in cells])
         codes = self.codes.reshape(-1, len(self))[:, at].tolist()
         for levels, picks in zip(self.levels, codes, strict=True):
             columns.append([levels[pick] or None for pick in picks])
@@ -68,7 +74,9 @@ class Sales(Frozen):
 
     def fit(self, features: FeatureSet) -> bool:
         sizes = len(self) * len(features.numeric), len(features.categories)
-        return (len(self.numeric), len(self.levels)) == sizes
+        days = self.numeric[len(self) * len(features.numbers) :]
+        is_date = np.isnan(days) | ((days >= FIRST_DAY) & (days <= LAST_DAY))
+        return (len(self.numeric), len(self.levels)) == sizes and bool(is_date.all())
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
@@ -81,7 +89,7 @@ class Sales(Frozen):
         figures = self.prices, self.weights, np.nan_to_num(self.numeric, posinf=np.inf)
         if (
             not all(np.abs(each).max(initial=0) <= 1e100 for each in figures)
-            or self.weights.min() < 0
+            or not 0 <= self.weights.min() <= self.weights.max() <= HEAVIEST
         ):
             raise ValueError("a price, weight or value is out of range")
         return self

@@ -8,7 +8,7 @@ import polars as pl
 from pricefit.core.arrays import Floats
 from pricefit.errors import InvalidInputError
 from pricefit.model.automatic.sales import Sales
-from pricefit.tables import unique_names
+from pricefit.tables import unique_names, words_in
 
 if TYPE_CHECKING:
     from pricefit.model.model import Model
@@ -43,6 +43,11 @@ def sales_table(model: Model) -> pl.DataFrame:
         name: pl.Series(np.where(np.isfinite(x), x, np.nan), nan_to_null=True)
         for name, x in estimates.items()
     }
+    numeric = sales.numeric.reshape(-1, len(sales))
+    for number, values in zip(model.line.design.numbers, numeric, strict=False):
+        if number.word_terms:
+            words = pl.Series(words_in(values, number.format.words), dtype=pl.String)
+            features[number.name] = features[number.name].cast(pl.String).fill_null(words)
     own = {each.name: features[each.name] for each in model.line.features}
     own[model.summary.target] = _numbers(sales.prices)
     names = unique_names(list(own), first | last)

@@ -7,6 +7,7 @@ import numpy as np
 from pricefit.errors import counted
 from pricefit.model.answers import batch
 from pricefit.model.model import Model
+from pricefit.model.summary import Points
 from pricefit.options.pricing import USUAL_LEVEL, QuoteOptions
 from pricefit.presentation.charts import axes
 from pricefit.presentation.charts.plot import Plot
@@ -15,10 +16,10 @@ LINE_POINTS = 60
 
 
 def plots(model: Model) -> list[Plot]:
-    if not model.plots.points.price:  # redacted
+    if not (points := model.plots.points):
         return []
-    line = [_fitted_line(model, value)] if (value := model.plots.points.value) else []
-    return [*line, *side_by_side([model]), _residuals(model)]
+    line = [_fitted_line(model, points.value, points.price)] if points.value else []
+    return [*line, *side_by_side([model]), _residuals(model, points)]
 
 
 def side_by_side(models: Sequence[Model]) -> list[Plot]:
@@ -26,17 +27,17 @@ def side_by_side(models: Sequence[Model]) -> list[Plot]:
 
     def reach(target: str) -> list[float]:
         alike = (each.plots.points for each in models if each.summary.target == target)
-        return [amount for points in alike for amount in points.price + points.estimate]
+        return [amount for points in alike if points for amount in points.price + points.estimate]
 
     return [
-        _against_actual(model, reach(model.summary.target))
+        _against_actual(model, model.plots.points, reach(model.summary.target))
         for model in models
-        if model.plots.points.price
+        if model.plots.points
     ]
 
 
-def _against_actual(model: Model, reach: list[float]) -> Plot:
-    points, rows = model.plots.points, model.summary.rows
+def _against_actual(model: Model, points: Points, reach: list[float]) -> Plot:
+    rows = model.summary.rows
     shown = counted(rows, "row")
     if len(points.price) < rows:
         shown = f"a sample of {len(points.price)} of the {shown}"
@@ -51,8 +52,8 @@ def _against_actual(model: Model, reach: list[float]) -> Plot:
     return plot
 
 
-def _fitted_line(model: Model, values: list[float]) -> Plot:
-    name, prices = model.summary.features[0].name, model.plots.points.price
+def _fitted_line(model: Model, values: list[float], prices: list[float]) -> Plot:
+    name = model.summary.features[0].name
     grid = np.linspace(min(values), max(values), LINE_POINTS).tolist()
     answers = batch(model, [{name: x} for x in grid], QuoteOptions())
     served = [
@@ -77,8 +78,7 @@ def _fitted_line(model: Model, values: list[float]) -> Plot:
 
 
 @np.errstate(all="ignore")
-def _residuals(model: Model) -> Plot:
-    points = model.plots.points
+def _residuals(model: Model, points: Points) -> Plot:
     prices, estimates = np.array(points.price), np.array(points.estimate)
     relative = bool((prices > 0).all())
     errors = 100 * (estimates / prices - 1) if relative else estimates - prices

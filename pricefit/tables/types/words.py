@@ -25,6 +25,11 @@ def word_codes(values: Floats) -> Ints:
     return np.where(np.isnan(values), bits >> _SHIFT & MOST_WORDS, 0)
 
 
+def words_in(values: Floats, words: tuple[str, ...]) -> list[str | None]:
+    """For each value, the word that it stands for, if any."""
+    return list(map(dict(enumerate(words, 1)).get, word_codes(values).tolist()))
+
+
 def recurring(reading: Reading, least: float) -> list[Pattern]:
     """The unreadable words that fill at least so many cells, the commonest first."""
     counts = reading.counts

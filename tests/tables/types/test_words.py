@@ -57,6 +57,15 @@ def test_an_automatic_model_has_those_terms_too():
     assert (new, listed) == approx((290_000, 200_000), rel=0.1)
 
 
+def test_kept_sales_keep_their_words(tmp_path):
+    cells = [*map(str, range(70)), *["New", None] * 5]
+    train(sales(cells, [0] * 70 + [90_000, 0] * 5), auto=True).save(tmp_path / "model.json")
+    model = pricefit.load(tmp_path / "model.json")
+    assert model.sales_table()["x"][69:72].to_list() == ["69", "new", None]
+    nearest = model.quote(size=100, x="New", comparables=3).comparables
+    assert [sale.features["x"] for sale in nearest] == ["new"] * 3
+
+
 def test_many_words_among_numbers_are_names():
     cells = [*map(str, range(200, 260)), *["Boxer", "Partner", "Expert", "Rifter"] * 5]
     assert read(column_file(cells))["x"] == cells
