@@ -32,6 +32,13 @@ def requests(folder, api):
         yield f"100,000 one-field rows, 1,000 features, explain={explain}", "/predict", body
     rows = sales(100_000, 45).drop("price").write_json().encode()
     yield "100,000 rows of 45 fields", "/predict", b'{"model_id":"wide","rows":%b}' % rows
+    api.train(many := sales(100_000, 10, categories=True), alias="automatic")
+    document = api.get("/models/automatic/export").content
+    yield "a default model with 100,000 sales to import", "/models/import", document
+    for count, near in ((10, 5), (10_000, 5), (100_000, 0)):
+        rows = many[:count].drop("price", "x1").write_json().encode()
+        body = b'{"model_id":"automatic","comparables":%d,"rows":%b}' % (near, rows)
+        yield f"{count:,} rows for that model, comparables={near}", "/predict", body
     table = sales(1000, 1).with_columns(town=pl.lit("Leeds")).write_csv().encode()
     yield "a 100 MB cell", "/train", table + b"1,2," + b"x" * 100 * MEGABYTE + b"\n"
     text = pl.Series(["x" * 8000], dtype=pl.Categorical).new_from_index(0, MEGABYTE)
@@ -44,7 +51,7 @@ def peak(pids):
     """The largest peak of resident memory since the last call, in MB."""
     peaks = [0]
     for pid in pids:
-        with suppress(OSError):
+        with suppress(OSError, TypeError):  # it has just ended
             peaks.append(
                 int(re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[1])
             )

@@ -167,7 +167,7 @@ class InputParser:
         feature = self._design.numeric[at]
         if not was_read_as_blank(value, feature.format):
             return None
-        message = f"{feature.name}={clip(value)} counts as a blank, as its like did in training."
+        message = f"{feature.name}={clip(value)} cannot be read, and counts as a blank."
         return Notice("read_as_blank", message)
 
     def _position(self, name: str) -> int | None:

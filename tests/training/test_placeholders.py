@@ -33,6 +33,7 @@ def test_an_automatic_model_is_not_bent(name, value, rows, every):
     assert model.quote(year=2000, mileage=180_000).prediction == approx(15_000, rel=0.03)
     notice = model.summary.warnings[0]
     assert notice.message.startswith(f"'{name}' is {value} in {-(-rows // every)} row")
+    assert model.summary.dropped == []
     assert "auto=" not in notice.message
 
 

@@ -17,7 +17,7 @@ _LEADING_ZERO = re.compile("0[0-9]+")
 _WIDEST = 31
 _RANGE = re.compile(r"(.{0,20}[0-9].{0,20}?) ?(?:[-–~]| to ) ?(.{0,4}[0-9].{0,40})")
 # A middle says little of a wider range, which may also be a date or a code: 12-2020.
-_WIDEST_RATIO = 3
+_WIDEST_RATIO = 10
 
 _CURRENCY = (
     r"(?:[A-Z]{0,3}[$¢-¥฿₠-₿]|(?i:rs\.?|rp\.?|kr\.?|zł|kč|lei|euros?|dollars?)|Ft|RM|R|円|元"

@@ -85,8 +85,9 @@ def read_values(
 
 
 def was_read_as_blank(value: object, format: NumberFormat | DateFormat) -> bool:
-    """Whether training met unreadable cells like this value, and took them for blanks."""
-    return not {ANY_WORDS, unreadable_kind(str(value))}.isdisjoint(format.blank_words)
+    """Whether training took unreadable cells like this value for blanks, or would have."""
+    kinds = {ANY_WORDS, unreadable_kind(text := str(value))}
+    return is_spreadsheet_error(text) or not kinds.isdisjoint(format.blank_words)
 
 
 def unreadable_kind(text: str) -> str:

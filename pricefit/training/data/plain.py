@@ -1,6 +1,7 @@
 """The design of the plain line: each usable column as a feature, with powers and levels."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from math import ceil, log2
 
 import numpy as np
@@ -36,9 +37,11 @@ def plain_design(dataset: Dataset, config: FitConfig) -> tuple[Design, list[Drop
     statistics, sample = column_statistics(dataset)
     blanks = len(dataset) - statistics.filled
     # A plain line is least squares on the values as they are.
-    placeholders, statistics, real = (
+    placeholders, without, real = (
         set_aside(dataset, statistics, sample) if config.search else ({}, statistics, sample)
     )
+    # Placeholders were set aside as blanks, but have terms of their own.
+    statistics = replace(without, missing=statistics.missing)
     found: dict[str, Feature | str] = {}
     for at, column in enumerate(schema.numeric):
         feature = _numeric(dataset, statistics, at, int(blanks[at]), real, config)

@@ -107,6 +107,14 @@ def test_bands_are_a_category(cells):
     assert read(column_file(cells * 10))["x"] == cells * 10
 
 
+def test_a_spreadsheet_error_is_a_blank_in_a_text_file_to_be_priced(tmp_path):
+    model = train(sales([1, 2, 3], [0, 5, 10]))
+    (tmp_path / "new.csv").write_text("size,x\n50,2\n60,#DIV/0!\n")
+    priced = model.predict(tmp_path / "new.csv")
+    assert priced["prediction"][1] == approx(model.quote(size=60).prediction)
+    assert "#DIV/0!" in priced["note"][1]
+
+
 def test_endless_kinds_of_unreadable_cell_are_not_listed():
     odd = [f"ask {chr(0x4E00 + i)}" for i in range(300)]
     column = table_of(column_file([*map(str, range(3_000)), *odd])).columns["x"]
