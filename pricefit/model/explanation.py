@@ -19,7 +19,8 @@ class Explainer:
         self._line, design = line, line.design
         self.names = [*design.factors, *OTHERS]
         self._means = np.array(line.term_means) @ line.effect_weights
-        self._members = design.factor_of == np.arange(len(design.factors))[:, None]
+        # A factor is one feature, or the two coordinates.
+        self._members = np.array([(at[0], at[-1]) for at in design.factors.values()])
         self.baseline = float(np.exp(line.typical)) if line.log_target else line.typical
 
     def explain(
@@ -27,7 +28,7 @@ class Explainer:
     ) -> Floats:
         """The amounts (rows × names) that add to the baseline; NaN where one does not apply."""
         line = self._line
-        missing = (self._members @ ~known).T
+        missing = ~known[self._members].all(axis=1).T
         effects = line.design.times(rows, line.effect_weights) - self._means
         effects[missing] = 0
         rest = estimates - line.typical - effects.sum(axis=1)
