@@ -94,6 +94,26 @@ def conjugate_steps(gram: Floats, b: Floats, start: Floats) -> Steps:
             yield weights, gradient
 
 
+def preconditioned_steps(
+    gram: Floats, b: Floats, start: Floats, precondition: Callable[[Floats], Floats]
+) -> Steps:
+    """Conjugate gradients, each turned by `precondition`, which is roughly G⁻¹. Few are needed."""
+    weights, gradient = start, gram @ start - b
+    direction, squared = np.zeros_like(b), 1.0
+    while True:
+        yield weights, gradient
+        turned = precondition(gradient)
+        before, squared = squared, gradient @ turned
+        direction = squared / before * direction - turned
+        bend = blas.dsymv(1.0, gram.T, direction)
+        length = squared / (direction @ bend) if squared else 0.0
+        weights, gradient, squared = (
+            weights + length * direction,
+            gradient + length * bend,
+            squared or 1.0,
+        )
+
+
 def proximal_steps(
     gram: Floats,
     b: Floats,

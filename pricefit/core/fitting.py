@@ -36,7 +36,8 @@ class Method:
     """What to minimise, and how. Given weights for `start` have the intercept first.
 
     `penalties` give each term a ridge of its own, in place of standardising. A weight with a
-    sign in `signs` has that sign, or is zero.
+    sign in `signs` has that sign, or is zero. `preconditioner` gives roughly the weights for any
+    centred products of a target with the terms.
     """
 
     intercept: bool = True
@@ -45,6 +46,7 @@ class Method:
     l1_ratio: float = 0.0
     penalties: Floats | None = None
     signs: Ints | None = None
+    preconditioner: Callable[[Floats], Floats] | None = None
     normal_equation: bool = False
     learning_rate: float | None = None
     max_iterations: int = USUAL_ITERATIONS
@@ -204,6 +206,14 @@ def _fit_with_chosen_steps(moments: Moments, problem: Problem, method: Method) -
         steepest = descent.largest_eigenvalue(gram)
         steps = descent.proximal_steps(gram, b, l1, 0.0, problem.signs, start, steepest)
         tolerance = TOLERANCE
+    elif roughly := method.preconditioner:
+
+        def precondition(gradient: Floats) -> Floats:
+            products = np.zeros(len(problem.kept))
+            products[problem.kept] = gradient * problem.scale * stretch * moments.weight
+            return roughly(products)[problem.kept] * problem.scale * stretch
+
+        steps = descent.preconditioned_steps(gram, b, start, precondition)
     else:
         steps = descent.conjugate_steps(gram, b, start)
 

@@ -69,12 +69,6 @@ class Moments:
     def __add__(self, other: Moments) -> Moments:
         return merge([self, other])
 
-    def __sub__(self, part: Moments) -> Moments:
-        weight = self.weight - part.weight
-        gap, cross = part.mean - self.mean, self.cross - part.cross
-        blas.dger(-part.weight * self.weight / weight, gap, gap, a=cross.T, overwrite_a=True)
-        return Moments(self.rows - part.rows, weight, self.mean - gap * part.weight / weight, cross)
-
     def with_target(self, mean: float, products: Floats, spread: float) -> Moments:
         """The same terms with another target: its mean, and its centred products and squares."""
         cross = self.cross.copy()

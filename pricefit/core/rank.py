@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import blas, lapack, solve_triangular
+from scipy.linalg import blas, get_lapack_funcs, lapack, solve_triangular
 
 from pricefit.core.arrays import Floats, Mask
 
@@ -73,7 +73,7 @@ def cholesky(matrix: Floats, added_diagonal: Floats | float = 0.0) -> Floats:
     """The lower factor of a symmetric matrix plus a diagonal. It overwrites the matrix."""
     matrix[np.diag_indices_from(matrix)] += added_diagonal
     # The transpose is the same matrix, in the order in which LAPACK needs no copy.
-    factor, failed = lapack.dpotrf(matrix.T, lower=True, overwrite_a=True)
+    factor, failed = get_lapack_funcs("potrf", [matrix])(matrix.T, lower=True, overwrite_a=True)
     if failed:
         raise np.linalg.LinAlgError("the matrix is not positive definite")
     return factor
@@ -83,4 +83,8 @@ def solve_factored(factor: Floats, right: Floats) -> Floats:
     """Solve L·Lᵀ·x = right. LAPACK's own routine is several times slower for one vector."""
     if not len(right):
         return right
-    return blas.dtrsv(factor, blas.dtrsv(factor, right, lower=True), lower=True, trans=True)
+    if factor.dtype == float:
+        return blas.dtrsv(factor, blas.dtrsv(factor, right, lower=True), lower=True, trans=True)
+    size = np.abs(right).max() or np.float64(1)
+    half = blas.strsv(factor, right / size, lower=True)
+    return blas.strsv(factor, half, lower=True, trans=True) * size

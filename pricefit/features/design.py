@@ -93,7 +93,7 @@ class Design(FeatureSet):
     @cached_property
     def shares(self) -> sparse.csr_array:
         """Each term split equally among its features (terms × features)."""
-        counts = np.array([len(term.sources) for term in self.terms])
+        counts = np.array([len(term.sources) for term in self.terms], np.intp)
         columns = [self.position[name] for term in self.terms for name in term.sources]
         parts = (np.repeat(1 / counts, counts), columns, np.append(0, counts.cumsum()))
         return sparse.csr_array(parts, shape=(len(self.terms), len(self.features)))

@@ -92,9 +92,12 @@ class InputParser:
                 self._read_values(inputs, at, values, where)
             except TypeError:
                 # Checking every value's type first would cost as much as reading them.
-                row = next(i for i, each in enumerate(values) if isinstance(each, list | dict))
-                error = _unreadable(name, values[row], "give one number or text")
-                inputs.unreadable.setdefault(int(where[row]), error)
+                flat = list(values)
+                for row, value in enumerate(values):
+                    if isinstance(value, list | dict):
+                        error, flat[row] = _unreadable(name, value, "give one number or text"), None
+                        inputs.unreadable.setdefault(int(where[row]), error)
+                self._read_values(inputs, at, flat, where)
         return inputs
 
     def from_chunk(self, table: Table, chunk: Chunk) -> Inputs:

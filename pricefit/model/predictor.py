@@ -19,6 +19,7 @@ from pricefit.model.automatic.sales import Sales
 from pricefit.model.conditional import ConditionalEstimator, WouldBlockError
 from pricefit.model.explanation import Explainer
 from pricefit.model.linear import LinearModel
+from pricefit.model.redundancy import Redundancy
 from pricefit.options.pricing import QuoteOptions
 from pricefit.tables import word_codes
 
@@ -86,6 +87,11 @@ class Predictor:
             line, line.errors, self.comparables if self._sales else None, conditional
         )
 
+    @cached_property
+    def _redundancy(self) -> Redundancy | None:
+        line = self._line
+        return Redundancy(line, self._moments) if self._moments and not line.needed.all() else None
+
     @np.errstate(all="ignore")
     def price(self, inputs: Inputs, options: QuoteOptions, *, may_block: bool = True) -> Prices:
         # For one row, the time goes to starting array operations. So they are few, and each
@@ -100,6 +106,8 @@ class Predictor:
         for row, noticed in inputs.notices.items():
             notices[row] += tuple(noticed)
         for row, notice in found.noticed:
+            notices[row] += (notice,)
+        for row, notice in self._redundancy.contradictions(rows, known) if self._redundancy else ():
             notices[row] += (notice,)
         self._warn_of_range(rows, notices)
 

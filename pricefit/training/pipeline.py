@@ -74,7 +74,7 @@ def fit(dataset: Dataset, config: FitConfig) -> Model:
     reach("comparing sales", 0.8)
     line, is_plain = report.linear_model(fitted, config), fitted.regression.design is design
     fitted, line, auto, sales, warnings = finish(
-        dataset, fitted, line, auto, keep_sales=config.keep_sales, is_plain=is_plain
+        dataset, fitted, line, auto, keep_sales=config.keep_sales
     )
 
     reach("checking", 0.95)

@@ -35,6 +35,7 @@ def market(rows, seed):
 
 SALES, UNSEEN = market(3000, 0), market(1500, 1)
 ASKED = UNSEEN.drop("price").row(0, named=True)
+FACTORS = {"size", "age", "location", "kind", "sold", "name"}
 
 
 @pytest.fixture(scope="module")
@@ -63,10 +64,10 @@ def test_the_reported_error_and_the_intervals_hold_on_new_rows(api, model):
 def test_one_prediction_equals_a_batch_and_is_explained_by_feature(api, model):
     alone = api.ask(model, **ASKED, explain=True)
     batched = api.ask_many(model, [{"size": 900}, ASKED], explain=True)[1]
-    assert alone["warnings"] == []
+    assert "'cord homes …'" in warnings(alone).pop("level_matched")
     assert alone["prediction"] == approx(batched["prediction"], rel=1e-12)
     parts = alone["explanation"]
-    assert parts["contributions"].keys() == ASKED.keys()
+    assert parts["contributions"].keys() - {"(comparables)"} == FACTORS | {"(interactions)"}
     assert parts["baseline"] + sum(parts["contributions"].values()) == approx(alone["prediction"])
 
 
@@ -83,7 +84,7 @@ def test_a_name_with_nothing_familiar_is_left_out(api, model):
 
 def test_effects_trace_the_true_curve(api, model):
     effects = {each["feature"]: each for each in api.read(model, "effects")["effects"]}
-    assert effects.keys() == ASKED.keys()
+    assert effects.keys() == FACTORS
     young, middle, old = np.interp([5, 40, 75], effects["age"]["values"], effects["age"]["effect"])
     assert middle < 0 < young < old
     assert set(effects["kind"]["values"]) == {"flat", "house"}

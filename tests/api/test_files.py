@@ -132,8 +132,7 @@ def test_ames_prices_its_test_file(api, data):
     model = api.train(data / "prices/ames_kaggle_train.csv")
     priced = api.price_file(model, data / "prices/ames_kaggle_test.csv")
     assert priced["Id"].to_list() == [str(number) for number in range(1461, 2920)]
-    assert (priced["prediction"].is_not_null() | priced["note"].is_not_null()).all()
-    assert priced["prediction"].null_count() <= 5
+    assert (priced["prediction"] > 0).sum() == 1459
 
 
 def test_every_reference_file_trains_on_its_rows_and_its_mean(api, data):
@@ -145,7 +144,7 @@ def test_every_reference_file_trains_on_its_rows_and_its_mean(api, data):
         if isinstance(target, int):
             names = [f"c{at}" for at in range(expected["columns"])]
             options = {"target": names[target], "columns": names}
-        model = api.train(data / name, allow_negative=True, **options)
+        model = api.train(data / name, allow_negative=True, auto=False, **options)
         assert model["rows"] == expected["rows_with_target"], name
         # A least-squares line passes through the mean.
         first = model["features"][0]

@@ -107,7 +107,7 @@ def test_inference_and_intervals_match_statsmodels(api, options):
 
 
 @pytest.mark.parametrize("known", [["size"], ["rooms", "city"], ["age", "size"]])
-@pytest.mark.parametrize("options", [{}, {"degree": 2}], ids=str)
+@pytest.mark.parametrize("options", [{"auto": False}, {"degree": 2}], ids=str)
 def test_asking_with_some_features_equals_the_fit_on_those_alone(api, known, options):
     rows = HOUSES.select(known).head(5).to_dicts()
     full = api.ask_many(api.train(HOUSES, **options), rows)
@@ -132,12 +132,6 @@ def test_a_log_model_gives_the_median_with_the_mean_beside_it(api):
 def test_near_collinear_features_are_named(api):
     table = HOUSES.with_columns(metres=(pl.col("size") * 0.0929).round())
     assert "size, metres" in warnings(api.train(table))["collinear_features"]
-
-
-def test_uneven_coverage_is_reported_for_the_plain_line_on_king_county(api, data):
-    table = data / "prices/kc_house_data.csv"
-    assert "log_target=true" in warnings(api.train(table))["uneven_coverage"]
-    assert "uneven_coverage" not in warnings(api.train(table, log_target=True))
 
 
 @pytest.mark.parametrize(

@@ -68,7 +68,7 @@ def test_three_points(api, options):
 def test_king_county_with_row_names(api, data):
     features = "SqFtTotLiving,SqFtLot,Bathrooms,Bedrooms,BldgGrade"
     table = data / "messy/kc_house_sales_rownames.tsv"
-    model = api.train(table, target="AdjSalePrice", features=features)
+    model = api.train(table, target="AdjSalePrice", features=features, auto=False)
     assert model["theta"]["intercept"] == approx(-521871.368)
     expected = [228.830604, -0.0604668207, -19442.8404, -47769.9552, 106106.963]
     assert model["theta"]["weights"] == approx(
@@ -87,7 +87,7 @@ def test_king_county_with_row_names(api, data):
 )
 def test_real_tables_need_only_a_target_and_match_statsmodels(api, data, file, target):
     path = data / f"prices/{file}.csv"
-    model = api.train(path, target=target)
+    model = api.train(path, target=target, auto=False)
     assert model["solver"]["converged"]
     assert model["metrics"]["validation"]["r2"] > 0.6
     assert np.abs(theta_of(model)).max() < 1e9
@@ -99,7 +99,7 @@ def test_real_tables_need_only_a_target_and_match_statsmodels(api, data, file, t
         for column in table
         if column.dtype.is_numeric() and not column.has_nulls() and column.name not in left_out
     ]
-    model = api.train(path, target=target, features=numbers)
+    model = api.train(path, target=target, features=numbers, auto=False)
     ours = sm.add_constant(design_of(table, model)) @ theta_of(model)
     prices = table[target].to_numpy()
     theirs = sm.OLS(prices, sm.add_constant(table[numbers].to_numpy())).fit().fittedvalues

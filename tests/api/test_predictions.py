@@ -76,13 +76,9 @@ def test_bad_queries_are_refused_with_the_cause(api, model, query, code, says):
     ("rows", "says"),
     [
         ('[{"size": 1}, {"size": NaN}]', '"size": NaN'),
-        ('[{"size": 1}, {"size": "nan"}]', "rows[1]"),
-        ('[{"city": {"a": 1}}]', "one number or text"),
         ("[3]", "object"),
         pytest.param("[" * 5000 + "]" * 5000, "JSON", id="nested"),
         ('[{"size": 1e999}]', "size"),
-        ('[{"size": true}]', "size"),
-        ('[{"size": [1]}]', "one number or text"),
         ('[{"sise": 1}]', "'size'"),
         ("[{}]", "No feature"),
         ('[{"city": "Oslo"}]', "Oslo"),
@@ -92,6 +88,31 @@ def test_bad_queries_are_refused_with_the_cause(api, model, query, code, says):
 def test_bad_batches_are_refused_with_the_cause(api, model, rows, says):
     body = f'{{"model_id": "{model["id"]}", "rows": {rows}}}'
     assert says in problem(api.post("/predict", content=body))["detail"]
+
+
+@pytest.mark.parametrize(
+    ("bad", "says"),
+    [
+        ({"size": "nan"}, "size=nan"),
+        ({"size": True}, "not a number"),
+        ({"size": [1]}, "one number or text"),
+        ({"city": {"a": 1}}, "one number or text"),
+    ],
+)
+def test_a_bad_value_costs_only_its_own_row_a_price(api, model, bad, says):
+    first, refused, last = api.ask_many(model, [HOUSE, HOUSE | bad, HOUSE])
+    assert first == last
+    assert first["prediction"] == approx(api.ask(model, **HOUSE)["prediction"])
+    assert refused["prediction"] is None
+    assert says in warnings(refused)["unreadable_value"]
+
+
+def test_extra_fields_in_a_batch_are_ignored_and_named_once(api, model):
+    rows = [HOUSE | {"listing_url": "a"}, HOUSE | {"listing_url": "b"}]
+    answer = api.post("/predict", json={"model_id": model["id"], "rows": rows}).json()
+    assert [each["warnings"] for each in answer["predictions"]] == [[], []]
+    assert "listing_url" in warnings(answer)["fields_ignored"]
+    assert "listing_url" in refusal(api, model, "size=900&listing_url=a")["detail"]
 
 
 def test_an_empty_batch_has_no_predictions(api, model):
@@ -128,7 +149,7 @@ def test_no_negative_price_is_served(api):
 
 
 def test_values_far_from_the_bulk_are_warned_of(api):
-    model = api.train(pl.concat([HOUSES, HOUSES[0].with_columns(age=5000.0)]))
+    model = api.train(pl.concat([HOUSES, HOUSES[0].with_columns(age=5000.0)]), auto=False)
     assert api.ask(model, **HOUSE | {"age": 85})["warnings"] == []
     assert "age=500 is far above" in warnings(api.ask(model, size=4000, age=500))["outside_range"]
     assert "far below" in warnings(api.ask(model, size=-400))["outside_range"]

@@ -23,7 +23,7 @@ def test_train_answers_with_the_model_and_where_it_is(api):
     assert (model["target"], model["rows"], model["rows_skipped"]) == ("price", 300, 0)
     assert [each["type"] for each in model["features"]] == ["number"] * 3 + ["category"]
     assert list(model["theta"]["weights"]) == ["size", "rooms", "age", "city=Boise", "city=Côte"]
-    assert model["options"]["min_level_rows"] == 3
+    assert model["options"]["auto"] is True
     assert model["options"]["alpha"] is None
     assert model["warnings"] == []
 
@@ -55,11 +55,27 @@ def test_unusable_columns_are_dropped_and_named(api):
     assert api.ask(model, **table.row(0, named=True))["warnings"] == []
 
 
+def test_a_redundant_column_that_contradicts_the_others_is_named(api):
+    table = HOUSES.with_columns(total=pl.col("size") + pl.col("age"), town=pl.col("city") + "ville")
+    model, house = api.train(table, auto=False), table.row(0, named=True)
+    other_town = next(town for town in table["town"] if town != house["town"])
+    rows = [
+        house | {"total": round(house["total"])},
+        house | {"total": 9},
+        house | {"town": other_town},
+    ]
+    rounded, total, town, alone = map(warnings, api.ask_many(model, [*rows, {"total": 2000}]))
+    assert rounded == {}
+    assert total["contradicting_features"].startswith("total contradicts size, age,")
+    assert town["contradicting_features"].startswith("town contradicts city,")
+    assert "contradicting_features" not in alone
+
+
 def test_rare_levels_are_pooled_and_the_commonest_is_the_reference(api):
     kinds = ["b"] * 150 + ["a"] * 140 + ["x"] * 4 + ["y"] * 4 + [None] * 2
-    model = api.train(HOUSES.with_columns(city=pl.Series(kinds)), min_level_rows=5)
+    model = api.train(HOUSES.with_columns(city=pl.Series(kinds)), min_level_rows=5, auto=False)
     assert list(model["theta"]["weights"])[3:] == ["city=a", "city=(other)"]
-    rows = [{"size": 2000, "rooms": 3, "age": 5, "city": city} for city in ("x", "y", None)]
+    rows = [{"size": 2000, "rooms": 3, "age": 5, "city": city} for city in ("x", "y", "")]
     assert len({answer["prediction"] for answer in api.ask_many(model, rows)}) == 1
 
 
@@ -67,7 +83,7 @@ def test_blanks_get_their_own_effect(api):
     table = "size,price\n1,10\n2,20\n3,30\n,100\n,102\n"
     model = api.train(table)
     assert model["theta"]["weights"]["size"] == approx(10)
-    assert api.ask_many(model, [{"size": None}])[0]["prediction"] == approx(101)
+    assert model["theta"]["weights"]["size=(blank)"] == approx(101 - 20)
 
 
 def test_rows_without_a_price_are_skipped_and_counted(api):

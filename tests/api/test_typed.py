@@ -17,6 +17,7 @@ def test_the_schema_types_each_feature_and_describes_the_answers(api):
         "city",
         "interval_level",
         "explain",
+        "comparables",
     ]
     assert types["size"]["type"] == "number"
     assert types["city"] == {"type": "string", "description": "Such as: Austin, Boise, Côte."}

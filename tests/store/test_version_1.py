@@ -14,6 +14,10 @@ def test_the_first_version_s_store_and_export_still_answer_the_same(tmp_path):
     stored = gzip.decompress((FIXTURE / "models.db.gz").read_bytes())
     (tmp_path / "models_store/models.db").write_bytes(stored)
     then = json.loads(gzip.decompress((FIXTURE / "answers.json.gz").read_bytes()))
+    for answer in then.values():
+        # The two coordinates are now explained as one.
+        if "Latitude" in (parts := answer.get("explanation", {}).get("contributions", {})):
+            parts["location"] = parts.pop("Latitude") + parts.pop("lon")
     with Server(tmp_path) as server:
         for path, answer in then.items():
             if not path.endswith("/export"):

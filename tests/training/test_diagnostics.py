@@ -36,7 +36,7 @@ def test_a_mistyped_area_that_bends_the_fit(typos, folds):
     table = HOUSES.with_columns(
         size=pl.col("size") * pl.when(ROW.is_in(typos)).then(1000).otherwise(1)
     )
-    message = warned(table, folds=folds)["influential_rows"]
+    message = warned(table, folds=folds, auto=False)["influential_rows"]
     assert message.startswith("Row 9 bends" if len(typos) == 1 else "Rows 9, 102 bend")
     cured = train_here(table, where=quoted_condition(message)).summary
     assert cured.rows == 300 - len(typos)
@@ -45,7 +45,7 @@ def test_a_mistyped_area_that_bends_the_fit(typos, folds):
 
 def test_many_far_values_do_not_hide_each_other():
     table = HOUSES.with_columns(size=pl.when(ROW % 8 == 0).then(ROW + 700_000).otherwise("size"))
-    message = warned(table)["influential_rows"]
+    message = warned(table, auto=False)["influential_rows"]
     assert message.startswith("Rows 2, 10, 18, 26, 34, 42, 50, 58, 66, 74 and 28 more bend")
     assert warned(table, where=quoted_condition(message)) == {}
 
@@ -55,21 +55,23 @@ def test_a_long_tail_is_not_blamed_for_a_typing_error_elsewhere():
         size=pl.when(ROW == 7).then(2e6).otherwise("size"),
         lot=pl.when(ROW == 9).then(4000).otherwise(ROW % 50),
     )
-    message = warned(table)["influential_rows"]
+    message = warned(table, auto=False)["influential_rows"]
     assert message.startswith("Row 9 bends")
     assert quoted_condition(message) == ["size<2000000"]
 
 
 def test_no_condition_is_quoted_that_would_lose_the_blanks():
     size = pl.when(ROW == 7).then(2e6).when(ROW % 10 > 0).then("size")
-    assert warned(HOUSES.with_columns(size=size))["influential_rows"].endswith("size=2000000.")
+    assert warned(HOUSES.with_columns(size=size), auto=False)["influential_rows"].endswith(
+        "size=2000000."
+    )
 
 
 DEAR = houses(5000).with_columns(price=pl.when(ROW == 40).then(4e6).otherwise("price"))
 
 
 def test_a_price_that_dominates_the_error_is_named_and_kept():
-    message = warned(DEAR)["dominant_errors"]
+    message = warned(DEAR, auto=False)["dominant_errors"]
     assert message.startswith("Row 42 makes up")
     assert re.findall(r"\w+=\w+", message) == ["loss=huber", "auto=true"]
 

@@ -47,7 +47,7 @@ def test_it_need_hold_for_only_three_rows_in_five(name):
 
 def test_features_brings_it_back():
     summary = train_here(with_made("per_foot", PER_FOOT), features=["size", "per_foot"]).summary
-    assert list(summary.theta.weights) == ["size", "per_foot"]
+    assert [each.name for each in summary.features] == ["size", "per_foot"]
     assert "target_leak" in [notice.code for notice in summary.warnings]
 
 

@@ -8,10 +8,10 @@ import numpy as np
 from pricefit.core.arrays import Floats, Mask
 from pricefit.features.rows import UNSEEN, Rows
 from pricefit.model.automatic.comparables import Comparables
-from pricefit.model.automatic.imputation import Imputer
+from pricefit.model.automatic.imputation import DONORS, Imputer
 from pricefit.model.automatic.uncertainty import ErrorModel, Uncertainty, agreement, covariates
 from pricefit.model.conditional import ConditionalEstimator, Estimates, WouldBlockError
-from pricefit.model.intervals import ONE_SIGMA, calibrated_half_width, normal_quantile
+from pricefit.model.intervals import ONE_SIGMA, calibrated_half_width, student_quantile
 from pricefit.model.linear import LinearModel
 from pricefit.parallel import in_parallel
 
@@ -52,10 +52,9 @@ class AutomaticEstimator:
 
         estimates, corrections, *widths = _in_runs(run, len(rows))
         factor, variance, noticed = self._uncertainty.novelty(rows, known)
-        added = np.sqrt(variance + completed[1]) * [
-            [normal_quantile(level)],
-            [normal_quantile(ONE_SIGMA)],
-        ]
+        # The variance is that of a few donors, and so is itself uncertain.
+        quantiles = [[student_quantile(each, DONORS - 1)] for each in (level, ONE_SIGMA)]
+        added = np.sqrt(variance + completed[1]) * quantiles
         halves = np.hypot(factor * widths, added)
         return Estimates(
             estimates, halves, completed[1], corrections if self._correcting else None, noticed

@@ -9,7 +9,7 @@ from functools import lru_cache
 import numpy as np
 
 from pricefit.core.arrays import Floats, Mask
-from pricefit.core.neighbours import NeighbourIndex
+from pricefit.core.neighbours import WeightedIndex
 from pricefit.features.rows import Rows
 from pricefit.features.scores import Scaler
 from pricefit.model.automatic.similarity import CODE_DIMENSIONS, centre_and_spread, code_vectors
@@ -23,6 +23,7 @@ RIDGE, LEVEL_PRIOR = 5.0, 1.0
 # Every known feature counts a little in the search, since it may matter though not linearly.
 FLOOR = 0.15
 SAME_LEVEL = 1.0
+WEIGHT_STEPS = 32
 
 
 class Imputer:
@@ -50,7 +51,7 @@ class Imputer:
             self._level_means.append(means)
         self._mean, self._sd = centre_and_spread(self._predictor_values(sales))
         self._values = self._standardised(sales)
-        self._index = NeighbourIndex(self._embed(sales, self._values))
+        self._index = WeightedIndex(self._embed(sales, self._values), WEIGHT_STEPS)
 
         sample = np.arange(0, len(sales), -(-len(sales) // REGRESSION_ROWS))
         values = self._values[sample] - self._values[sample].mean(axis=0)
@@ -70,10 +71,11 @@ class Imputer:
         slopes = np.array([self._slopes(pattern.tobytes()) for pattern in known.T])
         # A constrained feature must not choose the donors, or raising it could lower the price.
         sizes = np.abs(slopes) + 1e-30
-        sizes = (sizes / sizes.max(axis=1, keepdims=True, initial=1e-30) + FLOOR) ** 2
+        sizes /= sizes.max(axis=1, keepdims=True, initial=1e-30)
+        sizes = ((sizes + FLOOR) / (1 + FLOOR)) ** 2
         sizes *= known[self._predictors].T & (self._signs == 0)
         levels = sizes[:, sizes.shape[1] - len(self._level_lines) :].repeat(CODE_DIMENSIONS, axis=1)
-        donors = self._index.nearest(self._embed(rows, values), DONORS, np.hstack([sizes, levels]))
+        donors = self._index.nearest(self._embed(rows, values), np.hstack([sizes, levels]), DONORS)
 
         completed, count = self._sales.take(donors.ravel()), donors.shape[1]
         lines = known[len(design.numeric) :].repeat([x.width for x in design.categories], axis=0)

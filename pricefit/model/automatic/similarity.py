@@ -8,7 +8,7 @@ from pydantic import Field
 
 from pricefit.core.arrays import Floats, Ints, Mask, as_column
 from pricefit.core.kernel import Metric, Pairs
-from pricefit.core.neighbours import NeighbourIndex
+from pricefit.core.neighbours import TreeIndex, WeightedIndex
 from pricefit.features.columns import LEADING_WORDS, Frozen
 from pricefit.features.design import Design
 from pricefit.features.rows import NO_LEVEL, Rows
@@ -21,6 +21,7 @@ UNKNOWN_GAP = 0.7
 CODE_DIMENSIONS = 8
 # The search ignores dimensions that add less than this to a typical distance.
 NEGLIGIBLE = 0.05
+DECISIVE = 1.0
 SAME = 1e-3
 Scale = Annotated[float, Field(gt=0, le=1e30)]
 
@@ -116,15 +117,12 @@ class Neighbourhood:
         )
         self._codes = np.flatnonzero(codes >= NEGLIGIBLE)
         self._scales = numeric[self._numeric], codes[self._codes, None]
-        self._index = NeighbourIndex(self._embed(points))
+        self._sizes = (numeric * spread)[self._numeric]
+        self._tree = TreeIndex(self._embed(points))
 
     def pairs(self, points: Points) -> tuple[Ints, Pairs]:
         """Each point's nearest sales. They are found by squared gaps, and weighed by plain ones."""
-        embedded, weights = self._embed(points), None
-        if (unknown := np.isnan(points.numeric[:, self._numeric])).any():
-            weights = np.ones_like(embedded)
-            weights[:, : len(self._numeric)] = ~unknown
-        at, sales = self._index.nearest(embedded, NEIGHBOURS, weights), self._points
+        at, sales = self._nearest(points), self._points
         numeric = np.abs(sales.numeric[at] - points.numeric[:, None])
         differs = sales.codes[at] != points.codes[:, None]
         twins = (numeric < SAME).all(axis=2) & ~differs.any(axis=2)
@@ -133,19 +131,38 @@ class Neighbourhood:
         rises = sales.estimates[at] - points.estimates[:, None]
         return at, Pairs(gaps, self._errors[at], rises, self._weights[at], twins)
 
+    def _nearest(self, points: Points) -> Ints:
+        """An unknown value counts as the mean, unless that would decide which sales are found."""
+        embedded, unknown = self._embed(points), np.isnan(points.numeric[:, self._numeric])
+        if not (vague := unknown @ self._sizes > DECISIVE).any():
+            return self._tree.nearest(embedded, NEIGHBOURS)
+        weights = np.ones_like(embedded[vague])
+        weights[:, : len(self._numeric)] = ~unknown[vague]
+        found = self._weighted.nearest(embedded[vague], weights, NEIGHBOURS)
+        at = np.empty((len(vague), found.shape[1]), np.intp)
+        at[vague] = found
+        if not vague.all():
+            at[~vague] = self._tree.nearest(embedded[~vague], NEIGHBOURS)
+        return at
+
+    @cached_property
+    def _weighted(self) -> WeightedIndex:
+        return WeightedIndex(self._embed(self._points), 1)
+
     def _embed(self, points: Points) -> Floats:
         numeric = np.where(np.isnan(points.numeric), self._mean, points.numeric)[:, self._numeric]
         codes = code_vectors(points.codes[:, self._codes]) * self._scales[1]
-        return np.hstack([numeric * self._scales[0], codes.reshape(len(numeric), -1)])
+        embedded = np.hstack([numeric * self._scales[0], codes.reshape(len(numeric), -1)])
+        return np.nan_to_num(embedded, copy=False) if embedded.size else np.zeros((len(numeric), 1))
 
 
 def centre_and_spread(numeric: Floats) -> tuple[Floats, Floats]:
     """Of each column's known values. The spread is 1 where there is none."""
     known = np.ma.masked_invalid(numeric, copy=False)
     spread = known.std(axis=0).filled(0)
-    return known.mean(axis=0).filled(0).astype(np.float32), np.where(spread > 0, spread, 1).astype(
-        np.float32
-    )
+    return known.mean(axis=0).filled(0).astype(np.float32), np.where(
+        spread > 1e-6, spread, 1
+    ).astype(np.float32)
 
 
 # Few codes have an axis each; more have directions at random, which are nearly as far apart.

@@ -32,8 +32,6 @@ PIECES = 16
 LEARNING_ROWS, CONFIRMING_ROWS = 3500, 2500
 FEWEST_ROWS = 150
 STEPS = 50
-# The correction must cut the error by this many standard errors.
-CLEARLY = 1.5
 TWIN_WEIGHTS = (1, 4, 16, 64, 256, 1024)
 FEWEST_TWINS = 30
 RUN_ROWS = 1000
@@ -100,8 +98,8 @@ class Validator:
         _, which, counts = np.unique(content, return_inverse=True, return_counts=True)
         self.repeats = counts[which] - 1
 
-    def learn(self) -> Similarity | None:
-        """None unless the correction helps on rows that it was not learned on."""
+    def learn(self, margin: float) -> Similarity | None:
+        """None unless it helps, by `margin` standard errors, on rows that it was not learned on."""
         rows = np.flatnonzero(
             np.isfinite(self._errors) & (np.diff(self._errors, prepend=np.inf) != 0)
         )
@@ -119,7 +117,7 @@ class Validator:
         confirmed_on, more = self._pairs(confirming, learner.metric)
         errors = self._errors[confirmed_on]
         gains = _loss(errors) - _loss(errors - correct(more, learner.metric).mean)
-        if gains.mean() <= CLEARLY * gains.std() / np.sqrt(len(gains)):
+        if gains.mean() <= margin * gains.std() / np.sqrt(len(gains)):
             return None
 
         rows, pairs = np.append(learned_on, confirmed_on), _join([pairs, more])

@@ -9,7 +9,7 @@ from scipy.linalg import solve_triangular
 
 from pricefit.core.arrays import Floats, Ints
 from pricefit.core.moments import Moments
-from pricefit.core.ridge import learn_penalties, solve_ridge
+from pricefit.core.ridge import RidgeFactor, learn_penalties
 from pricefit.features.design import Design
 from pricefit.features.rows import Rows
 from pricefit.features.terms.base import Term
@@ -100,10 +100,11 @@ def _regress(columns: Floats, sizes: Floats, terms: list[Term | None]) -> tuple[
         working = fitted + np.minimum(sizes / np.exp(fitted), LARGEST_RATIO) - 1
         spread = working - working.mean()
         moments = moments.with_target(working.mean(), spread @ centred, spread @ spread)
-        penalties = learn_penalties(moments, units, groups, families, penalties, rounds=1)
-        theta, factor = solve_ridge(moments, penalties[groups] * units)
+        penalties, theta = learn_penalties(moments, units, groups, families, penalties, rounds=1)
         fitted = theta[0] + columns @ theta[1:]
-    whitened = solve_triangular(factor, centred.T, lower=True, check_finite=False, overwrite_b=True)
+    factor = RidgeFactor(moments, penalties[groups] * units).factor
+    scaled = centred.T.astype(factor.dtype)
+    whitened = solve_triangular(factor, scaled, lower=True, check_finite=False, overwrite_b=True)
     leverage = np.minimum(np.vecdot(whitened.T, whitened.T), 0.5)
     return theta, fitted - leverage / (1 - leverage) * (working - fitted)
 

@@ -12,6 +12,7 @@ from pricefit.model.linear import LinearModel
 from pricefit.model.summary import AutoReport, Errors
 from pricefit.training.auto.comparables import Corrected, Validator, typical_error, usual_similarity
 from pricefit.training.auto.error_model import fit_error_model
+from pricefit.training.auto.search import CLEARLY
 from pricefit.training.data.dataset import Dataset
 from pricefit.training.data.keeping import as_sales, latest_rows
 from pricefit.training.fit.solve import FittedLine
@@ -38,7 +39,6 @@ def finish(
     auto: AutoReport | None,
     *,
     keep_sales: bool,
-    is_plain: bool,
 ) -> Finished:
     sizes_errors = bool(auto and line.error_quantiles)
     if not keep_sales and not sizes_errors:
@@ -56,8 +56,9 @@ def finish(
         estimates = regression.as_prices(view.estimates[held])
         return Scores.of(batch.prices[held], estimates, held[held], batch.weights_at(held))
 
-    if auto and keep_sales and not is_plain:
-        if learned := validator.learn():
+    if auto and keep_sales:
+        # Chance alone must not cost a plain line its exact theta·x.
+        if learned := validator.learn(CLEARLY if line.scores else 2 * CLEARLY):
             similarity = learned
             apart, together = validator.validate(learned.metric)
             fitted = replace(fitted, residuals=replace(fitted.residuals, held_out=scores(apart)))
@@ -69,7 +70,7 @@ def finish(
             update = {"rejected": [*auto.rejected, "comparables"]}
         auto = auto.model_copy(update=update)
 
-    if sizes_errors and held.any():
+    if (sizes_errors or similarity.corrects) and held.any():
         model, quantiles = fit_error_model(line, batch, apart, together)
         line = line.changed(errors=model, error_quantiles=quantiles)
     if not keep_sales:

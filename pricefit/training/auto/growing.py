@@ -8,7 +8,7 @@ import numpy as np
 
 from pricefit.core.arrays import Floats
 from pricefit.core.moments import Moments
-from pricefit.core.ridge import solve_ridge
+from pricefit.core.ridge import RidgeFactor
 from pricefit.features.design import Design
 from pricefit.features.scores import Score, sorted_values
 from pricefit.features.terms import AnyKind
@@ -77,7 +77,7 @@ class Grower:
         self, rough: Regression, moments: Moments, penalties: GroupPenalties, budget: Budget
     ) -> tuple[Design, Folds]:
         """Every part that looks promising. `rough` has the prices to learn from."""
-        theta, _ = solve_ridge(moments, penalties.of(rough.design, moments))
+        theta = RidgeFactor(moments, penalties.of(rough.design, moments)).theta
         numeric, _ = _by_influence(rough.design, [], moments, theta)
         pieces = int(np.clip(np.sqrt(len(self._rows)) / 3, 4, 64))
         curves = {
@@ -95,7 +95,7 @@ class Grower:
         dataset = rough.dataset.map(lambda batch: replace(batch, rows=finder.rows))
         regression = replace(rough, dataset=dataset, design=design)
         folds = regression.folds()
-        theta, _ = solve_ridge(folds.whole, penalties.learn(design, folds.whole, rounds=1))
+        theta = penalties.learn(design, folds.whole, rounds=1)
         errors = regression.errors(dataset.batches[0], theta)
         errors = errors.clip(*np.quantile(errors, [0.01, 0.99]))
         numeric, axes = _by_influence(design, grids, folds.whole, theta)

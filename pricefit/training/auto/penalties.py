@@ -27,16 +27,17 @@ class GroupPenalties:
         return np.array([self._of(term) for term in design.terms]) * _units(design, moments)
 
     def learn(self, design: Design, moments: Moments, rounds: int) -> Floats:
+        """Returns the theta that the last round learned from."""
         groups: dict[Hashable, int] = {}
         of_term = np.array([groups.setdefault(_key(term), len(groups)) for term in design.terms])
         firsts = [design.terms[at] for at in np.unique(of_term, return_index=True)[1]]
-        families = np.unique([f"{term.part} {term.kind}" for term in firsts], return_inverse=True)[
-            1
-        ]
+        kinds = [f"{term.part} {term.kind}" for term in firsts]
+        families = np.unique(kinds, return_inverse=True)[1]
         start = np.array([self._of(term) for term in firsts])
-        found = learn_penalties(moments, _units(design, moments), of_term, families, start, rounds)
+        units = _units(design, moments)
+        found, theta = learn_penalties(moments, units, of_term, families, start, rounds)
         self.learned |= dict(zip(groups, found.tolist(), strict=True))
-        return self.of(design, moments)
+        return theta
 
     def _of(self, term: Term) -> float:
         return self.learned.get(

@@ -39,13 +39,10 @@ class RidgeFolds:
         held_out = {seen: held for held, seen in folds.splits(folds.groups).items()}
 
         def factorise(seen: Groups) -> RidgeFactor:
-            moments = whole
-            if seen in held_out:
-                # Subtracting loses digits to cancellation, but only ones that a ridge hides.
-                moments = (
-                    folds.merged(seen) if folds.in_time else whole - folds.moments[held_out[seen]]
-                )
-            return RidgeFactor(moments, penalties, stages, design.signs)
+            if folds.in_time:
+                return RidgeFactor(folds.merged(seen), penalties, stages, design.signs)
+            without = folds.moments[held_out[seen]] if seen in held_out else None
+            return RidgeFactor(whole, penalties, stages, design.signs, without)
 
         lines = [folds.groups, *held_out]
         return cls(
@@ -61,21 +58,37 @@ class RidgeFolds:
         needed = errors[1:] * max(GAIN_IN_ROWS / folds.whole.rows, GAIN_IN_SHARE)
         return {"line", *(PARTS[at + 1] for at in np.flatnonzero(-np.diff(errors) > needed))}
 
-    def fit(self, regression: Regression, huber: Huber | None) -> FittedLine:
-        """Huber's rounds take the prices from the rows, so winsorised moments serve for them."""
+    def fit(
+        self, regression: Regression, huber: Huber | None, near: FittedLine | None = None
+    ) -> FittedLine:
+        """Huber's rounds take the prices from the rows, and start from the lines of `near`.
+
+        With none they start from the folds' own, whose prices must then be winsorised.
+        """
         folds, factors = self.folds, self.factors
         moments: Moments = folds.whole
         thetas, excess, settled = {seen: each.theta for seen, each in factors.items()}, 0.0, True
         if huber:
             refits = {seen: Refit(x.weight, x.mean, x.solve) for seen, x in factors.items()}
-            fits = fit_robustly(regression, folds, refits, huber)
+            if near:
+                for held, seen in folds.splits(folds.groups).items():
+                    thetas[seen] = near.fold_thetas.get(held, near.fit.theta)
+                thetas[folds.groups] = near.fit.theta
+            fits = fit_robustly(regression, folds, refits, huber, np.array([*thetas.values()]))
             thetas, whole = {seen: each.theta for seen, each in fits.items()}, fits[folds.groups]
             moments, excess, settled = whole.moments(), whole.excess, whole.converged
         theta = thetas[folds.groups]
         fold_thetas = {held: thetas[seen] for held, seen in folds.splits(folds.groups).items()}
+        factor = factors[folds.groups]
+        method = Method(
+            alpha=1 / moments.weight,
+            penalties=self.penalties,
+            preconditioner=(lambda x: factor.solve(0, x)[1:]) if factor.is_rounded else None,
+            normal_equation=True,
+        )
         return FittedLine(
             regression=regression,
-            method=Method(alpha=1 / moments.weight, penalties=self.penalties, normal_equation=True),
+            method=method,
             robust=bool(huber),
             moments=moments,
             excess=excess,

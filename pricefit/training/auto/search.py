@@ -13,7 +13,7 @@ from pricefit.progress import reach
 from pricefit.training.auto.growing import Budget, Grower
 from pricefit.training.auto.penalties import GroupPenalties
 from pricefit.training.auto.ridge import RidgeFolds
-from pricefit.training.config import FitConfig, Search
+from pricefit.training.config import FitConfig, Loss, Search
 from pricefit.training.data.dataset import Dataset
 from pricefit.training.fit.folds import Folds
 from pricefit.training.fit.huber import Huber, robust_theta, winsorise
@@ -21,7 +21,7 @@ from pricefit.training.fit.regression import Regression
 from pricefit.training.fit.solve import FittedLine, solve
 
 FEWEST_ROWS, USUAL_FEWEST_ROWS = 20, 200
-SEARCH_ROWS = 60_000
+SEARCH_ROWS, ROUGH_ROWS = 60_000, 8000
 ROUGH_LEVELS = 300
 BUDGET = Budget(names=1900, places=1100, interactions=700)
 # For solvers and penalties that are too slow on thousands of terms.
@@ -54,13 +54,12 @@ def search(
         return baseline, _report(baseline, baseline, set())
 
     trials = Trials(dataset, plain.design, usual, free)
-    lines = trials.plain_lines()
-    best = lines[0]
-    for line in lines[1:]:
-        best = better(best, line, CLEARLY)
     rich, tried = trials.rich_line()
-    best = better(best, rich, CLEARLY)
-    best = baseline if best is lines[0] else trials.on_all_rows(best)
+    first, *others = trials.plain_lines(baseline, "huber" if rich.robust else "squared")
+    best = first
+    for line in (*others, rich):
+        best = better(best, line, CLEARLY)
+    best = baseline if best is first else trials.on_all_rows(best)
     return best, _report(best, baseline, tried)
 
 
@@ -69,20 +68,22 @@ class Trials:
 
     def __init__(self, dataset: Dataset, plain: Design, config: FitConfig, free: Search) -> None:
         self._dataset, self._plain, self._config, self._free = dataset, plain, config, free
-        self._sample = Dataset(dataset.schema, [dataset.sample(SEARCH_ROWS).by_group()])
+        self._sample = _sample(dataset, SEARCH_ROWS)
         prices, lowest = self._sample.batches[0].prices, dataset.counts.lowest
         self._floor = float(np.min(prices[prices > 0], initial=np.inf)) if lowest <= 0 else 0.0
         may_log = free.transform and lowest >= 0 and np.mean(prices == 0) <= ZERO_SHARE
         self._transforms = [False, True] if may_log else [config.log_target]
 
-    def plain_lines(self) -> list[FittedLine]:
-        """The plain design with each transform and loss, the one that was asked for first."""
-        lines = []
-        for log_target in self._transforms:
+    def plain_lines(self, baseline: FittedLine, loss: Loss) -> list[FittedLine]:
+        """The line that was asked for, then its design with each transform and this loss."""
+        config = self._config
+        if self._free.group_penalties and not self._plain.signs.any():
+            config = config.changed(method=replace(config.method, normal_equation=True))
+        variants = [(config.log_target, config.loss), *((each, loss) for each in self._transforms)]
+        lines = [baseline] if len(self._sample) == len(self._dataset) else []
+        for log_target, each in [*dict.fromkeys(variants)][len(lines) :]:
             regression = self._regression(self._sample, self._plain, log_target)
-            folds = regression.folds()
-            configs = (self._config.changed(loss=loss) for loss in self._free.losses)
-            lines += [solve(regression, folds, config, HUBER) for config in configs]
+            lines.append(solve(regression, regression.folds(), config.changed(loss=each), HUBER))
         return lines
 
     def rich_line(self) -> tuple[FittedLine, set[Part]]:
@@ -91,11 +92,13 @@ class Trials:
         grower = Grower(self._sample, self._plain, degree, self._config.min_level_rows or 1)
         reach("choosing the transform and loss", 0.25)
         rough, folds, penalties = self._best_rough(grower.rough(ROUGH_LEVELS))
-        guide = winsorise(rough.regression, rough.fit.theta) if rough.robust else rough.regression
+        guide = self._regression(self._sample, rough.regression.design, rough.regression.log_target)
+        guide = winsorise(guide, rough.fit.theta) if rough.robust else guide
         reach("trying curves, places and interactions", 0.4)
         budget = BUDGET if self._free.group_penalties else SMALL_BUDGET
         grown, folds = grower.rich(guide, folds.whole, penalties, budget)
-        per_term = penalties.learn(grown, folds.whole, rounds=2)
+        penalties.learn(grown, folds.whole, rounds=2)
+        per_term = penalties.of(grown, folds.whole)
 
         reach("validating each part", 0.6)
         ridge = RidgeFolds.of(grown, folds, per_term)
@@ -116,38 +119,44 @@ class Trials:
         """The chosen model on every row, by the solver that was asked for."""
         reach("descending", 0.7)
         design, penalties = best.regression.design, best.method.penalties
-        if len(self._sample) < len(self._dataset):
+        is_sample = len(self._sample) < len(self._dataset)
+        if is_sample or design is self._plain:
             regression = self._regression(self._dataset, design, best.regression.log_target)
             if penalties is None:
                 return self._solve(regression, regression.folds(), best)
             ridge = RidgeFolds.of(design, regression.folds(), penalties)
-            best = ridge.fit(regression, HUBER if best.robust else None)
-        if penalties is None or self._config.method.normal_equation:
+            best = ridge.fit(regression, HUBER if best.robust else None, best)
+        if penalties is None:
             return best
-        method = replace(self._config.method, alpha=best.method.alpha, penalties=penalties)
+        method = replace(
+            self._config.method,
+            alpha=best.method.alpha,
+            penalties=penalties,
+            preconditioner=best.method.preconditioner,
+        )
         if design.signs.any():  # projected steps would take minutes to get there from zero
             method = replace(method, signs=design.signs, start=best.fit.theta)
         descended = fit(best.moments, replace(method, tolerance=TOLERANCE))
-        return replace(best, method=method, fit=descended)
+        return replace(best, method=replace(method, preconditioner=None), fit=descended)
 
     def _best_rough(self, design: Design) -> tuple[FittedLine, Folds, GroupPenalties]:
         """Settle the loss and the transform. The log is preferred: it keeps prices positive."""
-        found = []
+        found, sample = [], _sample(self._sample, ROUGH_ROWS)
         for log_target in reversed(self._transforms):
-            regression = self._regression(self._sample, design, log_target)
-            folds = winsorised = regression.folds()
+            regression = self._regression(sample, design, log_target)
+            folds = {"squared": (plain := regression.folds())}
             penalties = GroupPenalties()
             if "huber" in self._free.losses:
-                usual = penalties.of(design, folds.whole)
-                method = Method(alpha=1 / folds.whole.weight, penalties=usual)
-                pilot = robust_theta(regression, folds, method, HUBER)
-                winsorised = winsorise(regression, pilot).folds()
-            ridge = RidgeFolds.of(
-                design, folds, penalties.learn(design, winsorised.whole, rounds=3)
-            )
+                method = Method(
+                    alpha=1 / plain.whole.weight, penalties=penalties.of(design, plain.whole)
+                )
+                pilot = robust_theta(regression, plain, method, HUBER)
+                folds["huber"] = winsorise(regression, pilot).folds()
+            penalties.learn(design, folds.get("huber", plain).whole, rounds=3)
             for loss in self._free.losses:
+                ridge = RidgeFolds.of(design, folds[loss], penalties.of(design, plain.whole))
                 line = ridge.fit(regression, HUBER if loss == "huber" else None)
-                found.append((line, winsorised if line.robust else folds, penalties))
+                found.append((line, folds[loss], penalties))
         best = found[0]
         for other in found[1:]:
             same_transform = other[0].regression.log_target == best[0].regression.log_target
@@ -165,6 +174,10 @@ class Trials:
     def _regression(self, dataset: Dataset, design: Design, log_target: bool) -> Regression:
         cache = design is not self._plain
         return Regression(dataset.recoded(design), design, log_target, self._floor, cache)
+
+
+def _sample(dataset: Dataset, rows: int) -> Dataset:
+    return Dataset(dataset.schema, [dataset.sample(rows).by_group()])
 
 
 def better(incumbent: FittedLine, challenger: FittedLine, margin: float) -> FittedLine:

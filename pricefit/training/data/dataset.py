@@ -12,8 +12,9 @@ from operator import add
 
 import numpy as np
 
-from pricefit.core.arrays import Mask
+from pricefit.core.arrays import Ints, Mask
 from pricefit.errors import Notice
+from pricefit.features.columns import Category
 from pricefit.features.feature_set import FeatureSet
 from pricefit.features.rows import Rows
 from pricefit.model.summary import Dropped
@@ -46,6 +47,7 @@ class Schema:
     dropped: list[Dropped]
     notices: list[Notice]
     table_rows: int
+    _lookups: dict[tuple[int, Category], Ints] = field(default_factory=dict, init=False)
 
     @property
     def rows_skipped(self) -> int:
@@ -60,8 +62,7 @@ class Schema:
         lookups = []
         for category, lines in zip(features.categories, features.code_slices, strict=True):
             at = category_at[category.name]
-            codes = [category.codes(label) for label in [*self.categories[at].labels, ""]]
-            lookups.append((at, lines, np.array(codes, np.int32).T))
+            lookups.append((at, lines, self._lookup(at, category)))
 
         def recode(rows: Rows) -> Rows:
             codes = np.empty((features.code_count, len(rows)), np.int32)
@@ -70,6 +71,13 @@ class Schema:
             return Rows(rows.numeric if unchanged else rows.numeric[order], codes)
 
         return recode
+
+    def _lookup(self, at: int, category: Category) -> Ints:
+        """The codes of each label. Designs share their categories, and labels may be many."""
+        if (key := (at, category)) not in self._lookups:
+            codes = [category.codes(label) for label in [*self.categories[at].labels, ""]]
+            self._lookups[key] = np.array(codes, np.int32).T
+        return self._lookups[key]
 
 
 @dataclass(frozen=True)

@@ -75,9 +75,16 @@ class Round:
 
 
 def fit_robustly(
-    regression: Regression, folds: Folds, refits: dict[Groups, Refit], huber: Huber
+    regression: Regression,
+    folds: Folds,
+    refits: dict[Groups, Refit],
+    huber: Huber,
+    start: Floats | None = None,
 ) -> dict[Groups, RobustFit]:
-    """Huber's fit to each set of groups. Of the folds' moments, only the terms' are used."""
+    """Huber's fit to each set of groups. Of the folds' moments, only the terms' are used.
+
+    `start` has a theta for each, which no wild price may have bent.
+    """
     seen = list(refits.values())
     counts = np.array([each.weight for each in seen])
     sees = np.array(
@@ -85,8 +92,12 @@ def fit_robustly(
     )
     run_round = _round_pass(regression, sees)
 
-    thetas = np.zeros((len(seen), 1 + len(seen[0].mean)))
+    thetas: Floats = np.zeros((len(seen), 1 + len(seen[0].mean)))
     deltas = np.full(len(seen), np.inf)
+    if start is not None:
+        sample = regression.dataset.sample(WINSORISING_ROWS)
+        typical = np.median(np.abs(regression.errors(sample, start[0]))) / MEDIAN_OF_NORMAL_SIZES
+        thetas, deltas = start, np.full(len(seen), huber.threshold * typical)
     settled = np.zeros(len(seen), bool)
     for number in range(MOST_ROUNDS):
         found = run_round(thetas, deltas)
@@ -96,15 +107,14 @@ def fit_robustly(
         thetas = np.array(
             [x.solve(*target) for x, *target in zip(seen, means, crosses, strict=True)]
         )
-        if not number:
+        if not number and start is None:
             continue
         # δ halves each round until it reaches its size. A round moves the line by at most δ, so
         # starting small would take many rounds where a wild price has dragged the line far off.
         typical = np.nanmedian(np.hstack(found.sizes), axis=1) / MEDIAN_OF_NORMAL_SIZES
         least = 1e-9 * np.abs(means)
-        deltas = np.fmax(
-            huber.threshold * np.maximum(typical, least), np.minimum(deltas, found.largest) / 2
-        )
+        halved = np.minimum(deltas, found.largest) / 2
+        deltas = np.fmax(huber.threshold * np.maximum(typical, least), halved)
         moved = _distance(folds.whole, thetas - before) + np.abs(deltas - used)
         settled = moved <= huber.precision * deltas + least / 1000
         if settled.all():
@@ -126,9 +136,8 @@ def fit_robustly(
 def robust_theta(regression: Regression, folds: Folds, method: Method, huber: Huber) -> Floats:
     """Roughly, and for all the rows only."""
     rough = replace(huber, precision=0.05)
-    return fit_robustly(regression, folds, {folds.groups: Refit.of(folds.whole, method)}, rough)[
-        folds.groups
-    ].theta
+    refits = {folds.groups: Refit.of(folds.whole, method)}
+    return fit_robustly(regression, folds, refits, rough)[folds.groups].theta
 
 
 def winsorise(regression: Regression, theta: Floats) -> Regression:

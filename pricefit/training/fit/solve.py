@@ -87,8 +87,9 @@ def solve(
         if seen and fitted.converged:
             return seen.theta
         own = fold_methods[held]
-        if fitted.optimal:  # a fixed rate would lead to the same place, only slowly
-            own = replace(own, learning_rate=None)
+        if fitted.optimal:  # any steps would lead to the same place, so take the quickest
+            is_smooth = not (own.l1_ratio and own.alpha) and own.signs is None
+            own = replace(own, learning_rate=None, normal_equation=is_smooth)
         return fit_stably(seen.moments() if seen else folds.merged(splits[held]), own).theta
 
     needs_folds = config.validate or config.keep_sales or regression.log_target or not least_squares
