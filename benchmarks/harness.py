@@ -48,3 +48,7 @@ def heading(*columns):
 
 def row(*cells):
     print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
+def geometric_mean(rows):
+    return np.exp(np.log(rows).mean(axis=0))

@@ -18,7 +18,7 @@ from scipy.linalg import blas, eigvalsh
 from scipy.sparse.linalg import eigsh
 
 from pricefit.core.arrays import Floats, Ints
-from pricefit.core.rank import cholesky, solve_factored
+from pricefit.core.rank import solve_factored
 
 Steps = Iterator[tuple[Floats, Floats]]
 
@@ -145,10 +145,10 @@ def proximal_steps(
         yield weights, uphill * steepest
 
 
-def normal_equation_steps(gram: Floats, b: Floats, start: Floats) -> Steps:
-    """No descent at all: one jump to the solution of Gw = b."""
+def normal_equation_steps(gram: Floats, b: Floats, start: Floats, factor: Floats) -> Steps:
+    """No descent at all: one jump to the solution of Gw = b, by G's Cholesky `factor`."""
     yield start, gram @ start - b
-    weights = solve_factored(cholesky(gram.copy()), b)
+    weights = solve_factored(factor, b)
     while True:
         yield weights, np.zeros_like(b)
 

@@ -99,6 +99,8 @@ class Problem:
     signs: Ints
     term_mean: Floats
     target_mean: float
+    factor: Floats | None
+    """The Cholesky factor of `gram`, if finding the redundant terms gave it."""
 
     def theta(self, scaled: Floats) -> Floats:
         """The theta of each row of scaled weights, with the best intercept for it."""
@@ -113,7 +115,8 @@ def pose(moments: Moments, method: Method, *, penalised: bool) -> Problem:
     seen = moments if method.intercept else moments.about_zero()
     terms = seen.without_target()
     gram = terms.correlation()
-    kept = terms.sd > 0 if penalised else find_basis(gram).kept
+    basis = None if penalised else find_basis(gram)
+    kept, factor = (basis.kept, basis.factor) if basis else (terms.sd > 0, None)
     if not kept.all():
         gram = submatrix(gram, kept)
     scale = terms.sd[kept]
@@ -121,7 +124,7 @@ def pose(moments: Moments, method: Method, *, penalised: bool) -> Problem:
     weight = penalty_scale(moments, method)[kept] / scale
     l1, l2 = method.l1_ratio * weight, (1 - method.l1_ratio) * weight**2
     signs = np.zeros(len(b), int) if method.signs is None else method.signs[kept]
-    return Problem(kept, scale, gram, b, l1, l2, signs, terms.mean, float(seen.mean[-1]))
+    return Problem(kept, scale, gram, b, l1, l2, signs, terms.mean, float(seen.mean[-1]), factor)
 
 
 def penalty_scale(moments: Moments, method: Method) -> Floats:
@@ -154,7 +157,9 @@ def refitter(moments: Moments, method: Method) -> Callable[[float, Floats], Floa
     l1, l2 = method.alpha * problem.l1, method.alpha * problem.l2
     is_smooth = not (l1.any() or problem.signs.any())
     steepest = 0.0 if is_smooth else descent.largest_eigenvalue(problem.gram)
-    factor = cholesky(problem.gram, l2) if is_smooth else None
+    factor = problem.factor if is_smooth else None
+    if is_smooth and factor is None:
+        factor = cholesky(problem.gram, l2)
     latest = np.zeros_like(problem.b)
 
     def refit(mean: float, products: Floats) -> Floats:
@@ -201,7 +206,8 @@ def _fit_with_chosen_steps(moments: Moments, problem: Problem, method: Method) -
 
     tolerance = CONJUGATE_TOLERANCE
     if method.normal_equation:
-        steps = descent.normal_equation_steps(gram, b, start)
+        factor = cholesky(gram.copy()) if problem.factor is None else problem.factor
+        steps = descent.normal_equation_steps(gram, b, start, factor)
     elif l1.any() or problem.signs.any():
         steepest = descent.largest_eigenvalue(gram)
         steps = descent.proximal_steps(gram, b, l1, 0.0, problem.signs, start, steepest)

@@ -113,7 +113,7 @@ class SolverReport(Frozen):
 
 
 class AutoReport(Frozen):
-    """What auto=true kept. `options` has the transform, loss and penalty that it chose."""
+    """What the automatic search kept."""
 
     chosen: list[str] = Field(description="Parts that validation confirmed; none for a plain line.")
     rejected: list[str]
