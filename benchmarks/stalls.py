@@ -9,6 +9,7 @@ from pathlib import Path
 
 import polars as pl
 
+import pricefit
 from benchmarks.harness import heading, row, sales
 from tests.servers import Server
 
@@ -32,9 +33,9 @@ def requests(folder, api):
         yield f"100,000 one-field rows, 1,000 features, explain={explain}", "/predict", body
     rows = sales(100_000, 45).drop("price").write_json().encode()
     yield "100,000 rows of 45 fields", "/predict", b'{"model_id":"wide","rows":%b}' % rows
-    api.train(many := sales(100_000, 10, categories=True), alias="automatic")
-    document = api.get("/models/automatic/export").content
-    yield "a default model with 100,000 sales to import", "/models/import", document
+    pricefit.train(many := sales(100_000, 10, categories=True)).save(saved := folder / "model")
+    yield "a default model with 100,000 sales to import", "/models/import", saved.read_bytes()
+    api.put("/aliases/automatic", json={"model_id": api.get("/models").json()["models"][0]["id"]})
     for count, near in ((10, 5), (10_000, 5), (100_000, 0)):
         rows = many[:count].drop("price", "x1").write_json().encode()
         body = b'{"model_id":"automatic","comparables":%d,"rows":%b}' % (near, rows)

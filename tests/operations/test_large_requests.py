@@ -9,11 +9,13 @@ import signal
 import socket
 import sys
 from contextlib import contextmanager, suppress
+from io import BytesIO
 from pathlib import Path
 from select import select
 
 import numpy as np
 import orjson
+import polars as pl
 import pytest
 from pytest import approx
 
@@ -74,6 +76,16 @@ def test_60_megabytes_of_the_wrong_thing_are_refused_unparsed(server, path, star
     assert says in problem(server.api.post(path, content=body))["detail"]
     assert peak_megabytes(server.process.pid) < 400
     assert max(map(peak_megabytes, server.children())) < 600
+
+
+@pytest.mark.parametrize("nested", [False, True])
+def test_parquet_that_unpacks_to_8_gigabytes_is_refused_unread(server, nested):
+    town = pl.Series(["x" * 8000], dtype=pl.Categorical).new_from_index(0, 1_000_000)
+    table = pl.DataFrame({"town": town, "price": 1})
+    if nested:
+        table = table.with_columns(town=pl.concat_list(pl.struct("town")))
+    table.write_parquet(file := BytesIO(), row_group_size=len(table))
+    assert problem(server.api.upload("/train", file.getvalue()), 413)["code"] == "file_too_large"
 
 
 def test_punctuation_in_text_is_not_taken_for_rows(server):

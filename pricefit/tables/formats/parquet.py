@@ -37,7 +37,7 @@ def read_parquet(content: Content, options: ReadOptions, max_bytes: int) -> Sour
         if not head.width:
             raise InvalidInputError("empty_file", "The file has no columns that can be read.")
         marks = marks_of([cells_of_series(each) for each in head if not each.dtype.is_numeric()])
-    texts = sum(each.estimated_size() for each in head if not each.dtype.is_numeric())
+    texts = sum(_unpacked_bytes(each) for each in head if not each.dtype.is_numeric())
     size = max(int(rows * (8 * head.width + texts / (len(head) or 1))), content.size)
 
     def split(chunk_bytes: int) -> Loads:
@@ -67,8 +67,19 @@ def _read(
 ) -> RawChunk:
     with _scanning(content) as scan:
         frame = scan.drop(unread).slice(start, rows).collect()
-        check_size(int(frame.estimated_size()), 1, max_bytes, share)
+        check_size(sum(map(_unpacked_bytes, frame)), 1, max_bytes, share)
         return RawChunk.of(list(map(cells_of_series, frame)))
+
+
+def _unpacked_bytes(series: pl.Series) -> int:
+    """A category is held once, but is spelt out in each of its cells when it is read."""
+    if isinstance(series.dtype, pl.Struct):
+        return sum(map(_unpacked_bytes, series.struct.unnest()))
+    if series.dtype.is_nested():
+        return _unpacked_bytes(series.explode())
+    if isinstance(series.dtype, pl.Categorical | pl.Enum):
+        return int(series.cat.len_bytes().cast(pl.Int64).sum())
+    return int(series.estimated_size())
 
 
 def _check_footer(content: Content, max_bytes: int) -> None:
