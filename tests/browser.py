@@ -44,6 +44,25 @@ def open_page(server, browser=None, **context):
 
 
 @contextmanager
+def offline(page, only="**/*"):
+    """Requests fail during the block, which the browser reports on its console."""
+    with page.route(only, lambda route: route.abort("internetdisconnected")):
+        yield
+    page.faults[:] = [fault for fault in page.faults if "INTERNET_DISCONNECTED" not in fault]
+
+
+@contextmanager
+def held(page, pattern):
+    """Requests that match do not leave the browser until the block ends."""
+    waiting, is_over = [], False
+    page.route(pattern, lambda route: route.continue_() if is_over else waiting.append(route))
+    yield
+    is_over = True
+    for route in waiting:
+        route.continue_()
+
+
+@contextmanager
 def refused(page, status):
     """The block provokes a response of that status, which the browser reports on its console."""
 

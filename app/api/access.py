@@ -50,8 +50,8 @@ class Access:
             self._key = (key or secrets.token_urlsafe(32)).encode()
 
     def refusal(self, scope: Scope, path: str, headers: Headers) -> Response | None:
-        """Also notes in the scope whether the request `sees_sales`."""
-        scope["sees_sales"] = False
+        """Also notes in the scope whether the request `sees_sales`, and if it is `read_only`."""
+        scope["sees_sales"] = scope["read_only"] = False
         if scope["method"] in ("GET", "HEAD") and PUBLIC.fullmatch(path):
             return None
         host = _host_name(headers.get(b"host", b""))
@@ -69,7 +69,7 @@ class Access:
             scope["sees_sales"] = True
             return None
         if self._read_key and compare_digest(key, self._read_key):
-            scope["sees_sales"] = self._reader_sees_sales
+            scope["sees_sales"], scope["read_only"] = self._reader_sees_sales, True
             return read_key.refusal(scope, path)
         if self._trusts_loopback and _is_local(scope, host, headers):
             scope["sees_sales"] = True

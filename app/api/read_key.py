@@ -17,7 +17,7 @@ from pricefit.model.redaction import WITHHELD, RedactedModel
 from pricefit.model.summary import ModelPage
 from pricefit.options.reading import ReadOptions
 
-POSTS = ["/predict", "/predict/file", "/models/{id}/evaluate"]
+POSTS = ["/predict", "/predict/file", "/models/{id}/evaluate", "/ui/models/{id}/(priced|verdict)"]
 # With PRICEFIT_READ_KEY_SEES_SALES, every GET and every option is allowed, and nothing is redacted.
 GETS = [
     "",
@@ -30,9 +30,10 @@ GETS = [
     "/models/{id}",
     "/models/{id}/(coefficients|docs|effects|history|index|openapi.json|predict|report)",
     "/predict",
-    "/ui/(compare|models|succession|train)",
+    "/ui/(compare|models|revision|succession|train)",
+    "/ui/aliases/{id}",
     "/ui/models/{id}",
-    "/ui/models/{id}/quote",
+    "/ui/models/{id}/(quote|standing)",
 ]
 OPTIONS = {
     *("model_id", "interval_level", "explain", "as_of", "rows"),
@@ -67,18 +68,19 @@ class Viewer:
     """The store as this request's key may see it. Routes read models and jobs through it."""
 
     def __init__(self, request: Request) -> None:
-        self._sees_sales = request.scope["sees_sales"]
+        self.sees_sales: bool = request.scope["sees_sales"]
+        self.read_only: bool = request.scope["read_only"]
         self._service: Service = request.state.service
 
     def model(self, name: str) -> Model:
         model = self._service.registry.choose(name).model
-        return model if self._sees_sales else RedactedModel.of(model)
+        return model if self.sees_sales else RedactedModel.of(model)
 
     def page(self, limit: int, offset: int, where: Sequence[ColumnElement[bool]] = ()) -> ModelPage:
-        return self._service.page(limit, offset, where, redacted=not self._sees_sales)
+        return self._service.page(limit, offset, where, redacted=not self.sees_sales)
 
     def job(self, job: Job) -> Job:
-        if self._sees_sales or not job.error:
+        if self.sees_sales or not job.error:
             return job
         return job.model_copy(update={"error": JobError(code=job.error.code, detail=WITHHELD)})
 

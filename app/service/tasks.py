@@ -10,7 +10,6 @@ from app.store.registry import Choice
 from pricefit import parallel
 from pricefit.errors import TooLargeError, clip
 from pricefit.model import evaluation, files
-from pricefit.model.answers import Tally
 from pricefit.model.model import Model, new_identity
 from pricefit.options.pricing import EvaluationOptions, PricingOptions
 from pricefit.options.reading import MAX_CELL_LENGTH, ReadOptions
@@ -47,7 +46,7 @@ def inspect(source: Source, options: TrainOptions) -> inspection.Inspection:
     return inspection.inspect(_open(source, options), options)
 
 
-def price(source: Source, options: PricingOptions, choice: Choice, out: BinaryIO) -> Tally:
+def price(source: Source, options: PricingOptions, choice: Choice, out: BinaryIO) -> files.Priced:
     return files.price_file(choice.model, _open(source, options), options, out, choice.notices)
 
 

@@ -1,6 +1,7 @@
 """Moving an alias, and its history. Each function works within the caller's transaction."""
 
 import time
+from collections.abc import Container
 
 from pydantic import AwareDatetime, BaseModel, Field
 from sqlalchemy import Connection, delete, insert, select
@@ -55,19 +56,23 @@ def history(connection: Connection, alias: str) -> list[Move]:
     return [Move.model_validate(row._asdict()) for row in rows]
 
 
-def roll_back(connection: Connection, alias: str) -> str:
-    """Undo the last move. Doing so again goes further back, never to the model just left."""
+def earlier_model(moves: list[Move], stored: Container[str], current: str | None) -> str | None:
+    """Where a rollback leads. Another goes further back, never to the model just left."""
     standing: list[str] = []
-    for move in reversed(history(connection, alias)):
+    for move in reversed(moves):
         while move.rollback and standing.pop() != move.model_id:
             pass
         standing.append(move.model_id)
-    usable = set(connection.scalars(select(models.c.id))) - {target(connection, alias)}
-    if not (earlier := [model_id for model_id in standing if model_id in usable]):
+    return next((each for each in reversed(standing) if each in stored and each != current), None)
+
+
+def roll_back(connection: Connection, alias: str) -> str:
+    moves, stored = history(connection, alias), set(connection.scalars(select(models.c.id)))
+    if not (earlier := earlier_model(moves, stored, target(connection, alias))):
         detail = f"The alias '{alias}' has had no earlier model that is still stored."
         raise ConflictError("no_earlier_model", detail)
-    point(connection, alias, earlier[-1], rollback=True)
-    return earlier[-1]
+    point(connection, alias, earlier, rollback=True)
+    return earlier
 
 
 def no_such_alias(alias: str) -> NotFoundError:

@@ -22,15 +22,25 @@ NEWEST_FIRST = models.c.position.desc()
 
 
 class Catalog(NamedTuple):
-    """The ids, newest first, and each alias's model, as of a revision.
+    """The ids, newest first, with whether each is on standby; and each alias's model.
 
     `newest` answers while there is no default: the last model that was trained here.
     """
 
     revision: int
-    ids: dict[str, None]
+    ids: dict[str, bool]
     aliases: dict[str, str]
     newest: str | None
+
+    @classmethod
+    def of(cls, revision: int, ids: dict[str, bool], aliases: dict[str, str]) -> Catalog:
+        # If only imports are left, the first answers, so that another import changes nothing.
+        trained = (model_id for model_id, standby in ids.items() if not standby)
+        return cls(revision, ids, aliases, next(trained, next(reversed(ids), None)))
+
+    def without(self, model_id: str) -> Catalog:
+        ids = {each: standby for each, standby in self.ids.items() if each != model_id}
+        return Catalog.of(self.revision, ids, self.aliases)
 
     @property
     def has_default(self) -> bool:
@@ -127,10 +137,8 @@ class ModelStore:
             both = select(models.c.id, models.c.standby, aliases.c.name).outerjoin(aliases)
             rows = connection.execute(both.order_by(NEWEST_FIRST)).all()
         named = {row.name: row.id for row in rows if row.name}
-        ids = dict.fromkeys(row.id for row in rows)
-        # If only imports are left, the first answers, so that another import changes nothing.
-        newest = next((row.id for row in rows if not row.standby), next(reversed(ids), None))
-        return Catalog(number, ids, dict(sorted(named.items())), newest)
+        ids = {row.id: bool(row.standby) for row in rows}
+        return Catalog.of(number, ids, dict(sorted(named.items())))
 
     def page(self, limit: int, offset: int, where: Sequence[ColumnElement[bool]] = ()) -> ModelPage:
         query = select(models.c.summary).where(*where).order_by(NEWEST_FIRST)

@@ -1,5 +1,6 @@
 """Finding stored models by their words and training times."""
 
+from collections.abc import Collection
 from datetime import UTC, date, datetime, time
 
 from sqlalchemy import ColumnElement, func, select
@@ -12,6 +13,10 @@ from pricefit.tables import name_key
 
 def keywords(summary: Summary) -> str:
     return "\n".join(map(name_key, [summary.name or "", *summary.source, summary.target]))
+
+
+def among(ids: Collection[str]) -> list[ColumnElement[bool]]:
+    return [models.c.id.in_(ids)]
 
 
 def matching(text: str | None, since: str | None, until: str | None) -> list[ColumnElement[bool]]:

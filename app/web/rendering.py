@@ -2,6 +2,8 @@
 
 from fastapi.responses import HTMLResponse
 
+from app.web.advice import advice
+from app.web.comparison import leaks
 from pricefit.presentation.templating import environment
 
 HEADERS = {
@@ -12,6 +14,7 @@ HEADERS = {
 }
 
 templates = environment("app.web")
+templates.filters |= {"advice": advice, "leaks": leaks}
 
 
 def render(template: str, **context: object) -> HTMLResponse:

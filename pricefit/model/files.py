@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable
 from functools import cache
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
 
 import numpy as np
 import polars as pl
 
-from pricefit.core.arrays import Floats
+from pricefit.core.arrays import Floats, Mask
 from pricefit.errors import InvalidInputError, Notice, listing
 from pricefit.features.columns import iso_date
 from pricefit.features.inputs import Inputs
@@ -15,7 +15,16 @@ from pricefit.model.answers import Tally, tally
 from pricefit.model.predictor import NOTHING_KNOWN, Prices
 from pricefit.options.pricing import QuoteOptions, TablePricingOptions
 from pricefit.progress import reach
-from pricefit.tables import EPOCH, Chunk, Format, RawTable, Table, read_table, write_chunks
+from pricefit.tables import (
+    EPOCH,
+    Chunk,
+    Format,
+    RawTable,
+    Table,
+    read_table,
+    word_codes,
+    write_chunks,
+)
 
 if TYPE_CHECKING:
     from pricefit.model.model import Model
@@ -24,6 +33,17 @@ SLICE_CELLS = 1 << 19
 COMPARABLE_COLUMNS = {"row": pl.Int64, "label": pl.String} | dict.fromkeys(
     ("price", "adjusted_price", "weight"), pl.Float64
 )
+MOST_UNPRICED = 5
+EMPTY_ROW = InvalidInputError(NOTHING_KNOWN, "No feature has a value in this row.")
+
+
+class Priced(NamedTuple):
+    """What became of a file. `unpriced` has the first rows with no price, each with the reason."""
+
+    tally: Tally
+    unpriced: dict[int, str]
+    ignored: list[str]
+    missing: list[str]
 
 
 def read_for(
@@ -62,11 +82,15 @@ def price_file(
     options: TablePricingOptions,
     out: BinaryIO,
     notices: tuple[Notice, ...] = (),
-) -> Tally:
+) -> Priced:
     """Write the table as CSV with its prices. `notices` go into every row's note."""
     pricer = TablePricer(model, raw, options, notices)
     write_chunks(raw, pricer.table, pricer.price, out)
-    return pricer.tally
+    matched = model.parser.match(raw.names)
+    found = {model.line.design.features[at].name for at in matched.values()}
+    ignored = [name for name in raw.names if name not in matched]
+    missing = [each.name for each in model.line.needed_features if each.name not in found]
+    return Priced(pricer.tally, pricer.unpriced, ignored, missing)
 
 
 class TablePricer:
@@ -85,10 +109,15 @@ class TablePricer:
             detail = "as_of needs a model with the date of sale as a feature, and this has no date."
             raise InvalidInputError("no_date", detail)
         self.table, self.tally = read_for(model, raw, without=self._date), Tally()
+        self.unpriced: dict[int, str] = {}
 
     def price(self, chunk: Chunk) -> pl.DataFrame:
         model, options = self._model, self._options
         inputs = model.parser.from_chunk(self.table, chunk)
+        # Blank levels alone would give a row that says nothing the price of some unusual sales.
+        for row in np.flatnonzero(self._is_empty(chunk)).tolist():
+            inputs.unreadable.setdefault(row, EMPTY_ROW)
+            inputs.notices[row] = list(chunk.notices) * (row == 0)
         if options.as_of:
             inputs.rows.numeric[self._date] = (options.as_of - EPOCH).days
         # Explanations and comparables take many times the room of a price.
@@ -98,7 +127,22 @@ class TablePricer:
         for start in range(0, len(inputs.rows), size):
             reach("pricing", min(chunk.row_numbers[start] / self.table.rows, 1))
             frames.append(self._columns(inputs.slice(start, start + size)))
-        return pl.concat(frames)
+        frame = pl.concat(frames)
+        for at in frame["prediction"].is_null().arg_true()[: MOST_UNPRICED - len(self.unpriced)]:
+            self.unpriced[int(chunk.row_numbers[at])] = frame["note"][at]
+        return frame
+
+    def _is_empty(self, chunk: Chunk) -> Mask:
+        """Never for a model of one feature, whose blank level is a whole description."""
+        empty = np.full(len(chunk.row_numbers), len(self._model.line.features) > 1)
+        for name, values in chunk.values.items():
+            empty &= (
+                values < 0
+                if values.dtype.kind == "i"
+                else np.isnan(values) & (word_codes(values) == 0)
+            )
+            empty[list(chunk.unreadable.get(name, ()))] = False
+        return empty & bool(chunk.values)
 
     def _columns(self, inputs: Inputs) -> pl.DataFrame:
         prices = self._model.predictor.price(inputs, self._options)

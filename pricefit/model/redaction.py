@@ -51,6 +51,7 @@ class RedactedModel(Model):
             points=None,
             bowl=model.plots.bowl,
             index=model.plots.index,
+            gaps=model.plots.gaps,
             effects=model.plots.effects and _visible_effects(model.plots.effects, line),
         )
         history = model.history.model_copy(update={"theta": None} if hides_terms else {})

@@ -231,6 +231,9 @@ class PlotData(Frozen):
     bowl: Bowl | None = Field(description="For an unpenalised line with one term.")
     effects: list[Effect] | None = Field(None, description="Stored by format 1 only.")
     index: list[Period] = Field([], description="For a model with a date.")
+    gaps: dict[str, float] = Field(
+        {}, description="For a number whose lowest value lies far below the others: the next one."
+    )
 
 
 class History(Frozen):

@@ -1,6 +1,6 @@
 """Numbers as people read them."""
 
-from math import floor, log10
+from math import floor, inf, log10
 
 UNDEFINED = "–"
 SUFFIXES = ((1e12, "T"), (1e9, "B"), (1e6, "M"), (1e3, "k"))
@@ -28,6 +28,20 @@ def percent(fraction: float | None, places: int = 1) -> str:
 
 def p_value(value: float | None) -> str:
     return "< 0.001" if value is not None and value < 0.001 else fixed(value, 3)
+
+
+def precision(*sizes: float | None) -> float:
+    """The power of ten that leaves two digits of the least size, such as a price's error."""
+    least = min((abs(size) for size in sizes if size and abs(size) < inf), default=0)
+    return 10.0 ** (floor(log10(least)) - 1) if least > 1e-100 else 0
+
+
+def rounded(value: float, step: float) -> float:
+    return round(value, -round(log10(step))) if step else value
+
+
+def roughly(value: float) -> float:
+    return float(f"{value:.3g}")
 
 
 def signed(value: float) -> str:

@@ -18,6 +18,12 @@ PARTS = {
     "season": "the season",
     "products": "numbers that act together",
     "interactions": "effects that differ by category",
+    "comparables": "a correction from comparable sales",
+}
+CONTRIBUTIONS = {
+    "(interactions)": "Features together",
+    "(left out)": "Fields left empty",
+    "(comparables)": "Comparable sales",
 }
 REASONS: dict[str, str] = {
     Reason.EXCLUDED: "left out by choice",
@@ -40,6 +46,25 @@ def title(summary: Summary) -> str:
     return f"{clip(summary.target)} from {sources}"
 
 
+def name(summary: Summary) -> str:
+    return summary.name or title(summary)
+
+
+def constraints(summary: Summary) -> list[str]:
+    """What the price was held to, each as the end of a sentence."""
+    rules = {
+        "increasing": "never falls as {} rises",
+        "decreasing": "never rises as {} rises",
+        "order": "never falls along {}",
+    }
+    return [
+        rule.format(each)
+        for option, rule in rules.items()
+        if isinstance(listed := summary.options.get(option), list)
+        for each in listed
+    ]
+
+
 def method(summary: Summary) -> str:
     if summary.auto:
         return "Best accuracy"
@@ -57,6 +82,10 @@ def method(summary: Summary) -> str:
 def part(name: str) -> str:
     """Something that the automatic search kept or rejected."""
     return PARTS.get(name, name)
+
+
+def contribution(name: str) -> str:
+    return CONTRIBUTIONS.get(name, name)
 
 
 def reason(dropped_because: str) -> str:

@@ -42,6 +42,7 @@ class Inspection(BaseModel):
     layout: Layout
     rows: int = Field(description="Rows in the file, with or without a price.")
     target: str | None
+    auto: bool = Field(description="Whether training would search for the most accurate model.")
     features: list[str]
     columns: list[ColumnReport]
     dropped: list[Dropped]
@@ -50,7 +51,8 @@ class Inspection(BaseModel):
 
 
 def inspect(raw: RawTable, options: TrainOptions) -> Inspection:
-    selection = select(raw, options.with_defaults())
+    settled = options.with_defaults()
+    selection = select(raw, settled)
     dropped, obstacle = selection.dropped, None
     free_text = selection.free_text
     try:
@@ -72,6 +74,7 @@ def inspect(raw: RawTable, options: TrainOptions) -> Inspection:
         layout=raw.layout,
         rows=selection.table.rows,
         target=selection.target,
+        auto=bool(settled.auto),
         features=[name for name in selection.candidates if name not in unwanted],
         columns=_reports(selection.table),
         dropped=dropped,

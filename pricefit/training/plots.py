@@ -1,9 +1,11 @@
 """The data for a model's charts."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
+from pricefit.features.design import Design
 from pricefit.model.linear import LinearModel
 from pricefit.model.summary import Bowl, PlotData, Points
 from pricefit.training.data.batch import Batch
@@ -32,7 +34,16 @@ def plot_data(fitted: FittedLine, line: LinearModel, sample: Batch) -> PlotData:
         points=Points(price=prices.tolist(), estimate=estimates.tolist(), value=value),
         bowl=_bowl(fitted, line),
         index=price_index(fitted, recoded),
+        gaps=dict(_gaps(design, recoded)),
     )
+
+
+def _gaps(design: Design, sample: Batch) -> Iterator[tuple[str, float]]:
+    """As in a flag, or a year of renovation that is 0 for most: no curve should span the gap."""
+    for number, values in zip(design.numbers, sample.rows.numeric, strict=False):
+        second = float(values[values > number.lowest].min(initial=number.highest))
+        if second - number.lowest > number.highest - second:
+            yield number.name, second
 
 
 def _bowl(fitted: FittedLine, line: LinearModel) -> Bowl | None:

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from pricefit.presentation.charts import axes
 from pricefit.presentation.charts.bars import MOST_STEPS, waterfall
-from pricefit.presentation.figures import amount
+from pricefit.presentation.figures import amount, number, precision, rounded
 
 
 @pytest.mark.parametrize(
@@ -30,10 +30,23 @@ def test_an_axis_holds_its_values_and_has_ticks(values, kind):
 
 
 def test_a_waterfall_steps_from_end_to_end():
-    bars = waterfall(100, {"small": -10, "large": 40})
+    bars = waterfall(100, list({"small": -10, "large": 40}.items()))
     assert bars == [("large", 40, 0, 100), ("small", -10, 75, 25)]
 
 
 def test_a_long_waterfall_still_adds_up():
-    bars = waterfall(0, {f"x{n}": n for n in range(30)})
+    bars = waterfall(0, list({f"x{n}": n for n in range(30)}.items()))
     assert (len(bars), sum(bar.amount for bar in bars)) == (MOST_STEPS, sum(range(30)))
+
+
+@pytest.mark.parametrize(
+    ("value", "error", "text"),
+    [
+        (474_846.36, 66_000, "475,000"),
+        (474_846.36, 950, "474,850"),
+        (1.23456, 0.2, "1.23"),
+        (3, 0, "3"),
+    ],
+)
+def test_a_value_keeps_two_digits_of_its_error(value, error, text):
+    assert number(rounded(value, precision(error))) == text

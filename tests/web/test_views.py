@@ -8,7 +8,7 @@ import pytest
 from pytest import approx
 
 from app.web.options import WITH_OWN_CONTROLS
-from app.web.views import PAGE_SIZE
+from app.web.views.catalog import PAGE_SIZE
 from pricefit.options.training import TrainOptions
 from tests.samples import houses
 
@@ -45,7 +45,7 @@ def view(api, path, **params):
     ],
 )
 def test_each_kind_of_model_has_its_page(store, table, options, shown, absent):
-    model = store.train(table, **options)
+    model = store.train(table, **{"auto": False} | options)
     html = view(store, f"models/{model['id']}")
     assert [text for text in shown if text not in html] == []
     assert [text for text in absent if text in html] == []
@@ -74,7 +74,7 @@ def test_the_form_has_every_option(store):
 def test_fields_that_cancel_out_do_not_lead_the_form(store):
     a = houses(seed=1)["size"]
     table = houses().with_columns(a=a, b=a + pl.col("age") * 2)
-    model = store.train(table, features="a,b,size")
+    model = store.train(table, features="a,b,size", auto=False)
     assert store.read(model, "effects")["effects"][-1]["feature"] == "size"
     html = view(store, f"models/{model['id']}")
     assert re.findall(r'data-feature="(\w+)"', html)[0] == "size"
@@ -83,7 +83,8 @@ def test_fields_that_cancel_out_do_not_lead_the_form(store):
 def test_the_list_is_paged(store):
     ids = [store.train(LINE)["id"] for _ in range(PAGE_SIZE + 1)]
     pages = [view(store, "models", page=page) for page in (1, 2)]
-    assert [re.findall(r'checkbox" value="(\w+)', html) for html in pages] == [ids[:0:-1], ids[:1]]
+    listed = [re.findall(r'checkbox" value="(\w+)', html) for html in pages]
+    assert listed == [ids[:0:-1], [ids[-1], ids[0]]]
 
 
 def test_a_price_below_zero_is_explained(store):

@@ -102,8 +102,8 @@ async def predict_file(
     async with upload(request, PricingOptions, runtime.files) as (files, options):
         choice = await run_in_threadpool(service.registry.choose, options.model_id)
         task = runtime.files.submit(partial(tasks.price, files, options, choice, out))
-        tally = await unless_abandoned(request, task)
-    request.state.metrics.count(choice.model.summary.id, tally)
+        priced = await unless_abandoned(request, task)
+    request.state.metrics.count(choice.model.summary.id, priced.tally)
     headers = {
         "Content-Disposition": 'attachment; filename="priced.csv"',
         "X-Model-Id": choice.model.summary.id,

@@ -1,37 +1,41 @@
-// What a button with data-action does. `refresh` shows the current view again.
+// What a button with data-action does. `reload` shows the current view again.
 
-import { agreed, save } from "./dom.js";
-import { request } from "./server.js";
+import { agreed, refill, save } from "./dom.js";
+import { refreshAll } from "./live.js";
+import { askForKey, blob, fragment, request } from "./server.js";
+import { retrain } from "./train.js";
+
+/** The button that the user agreed to, once what it said is known to be still true; or null. */
+async function confirmed(change) {
+  const dialog = document.getElementById("confirm-dialog");
+  let shown;
+  while (true) {
+    const current = await fragment(`confirm/${change}`);
+    if (current.textContent === shown) return current.querySelector("[value=yes]");
+    dialog.querySelector("#changed").hidden = !shown;
+    shown = current.textContent;
+    refill([dialog.querySelector("form")], current);
+    if (!(await agreed(dialog))) return null;
+  }
+}
 
 export const actions = {
-  reload: (_, refresh) => refresh(),
+  reload: (_, reload) => reload(),
 
-  async promote({ dataset }, refresh) {
-    const headers = { "Content-Type": "application/json" };
-    const body = JSON.stringify({ model_id: dataset.model });
-    await request("aliases/default", { method: "PUT", headers, body });
-    await refresh();
-  },
+  changeKey: async (_, reload) => (await askForKey()) && reload(),
 
-  async unalias({ dataset }, refresh) {
-    document.getElementById("alias-name").textContent = dataset.alias;
-    if (!(await agreed(document.getElementById("alias-dialog")))) return;
-    await request(`aliases/${dataset.alias}`, { method: "DELETE" });
-    await refresh();
-  },
+  retrain: ({ dataset }) => retrain(dataset.model, JSON.parse(dataset.advice ?? "null"), dataset.field),
 
-  async remove(button, refresh) {
-    document.getElementById("delete-about").textContent = button.dataset.about;
-    if (!(await agreed(document.getElementById("delete-dialog")))) return;
-    await request(`models/${button.dataset.model}`, { method: "DELETE" });
-    if (button.closest("[data-view=models]")) await refresh();
-    else location.replace("#/models");
+  async change(button) {
+    const isOnItsPage = !button.closest("[data-view=models]");
+    const { method, path, body } = (await confirmed(button.dataset.change))?.dataset ?? {};
+    if (path) await request(path, { method, body, type: body && "application/json" });
+    if (path?.startsWith("models/") && isOnItsPage) location.replace("#/models");
+    else await refreshAll();
   },
 
   // A plain link could not carry the key.
-  async download({ dataset }) {
-    save(await (await request(dataset.path)).blob(), dataset.name);
-  },
+  download: async ({ dataset }) => save(await blob(dataset.path), dataset.name),
 
   async copy(button) {
     const source = document.getElementById(button.dataset.source);

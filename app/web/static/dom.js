@@ -12,61 +12,35 @@ export function parse(html) {
   return template.content;
 }
 
+export const element = (tag, properties) => Object.assign(document.createElement(tag), properties);
+
 /** Refill elements from their namesakes in a fragment. They stay, so live regions speak. */
-export function refill(view, fragment, ids) {
-  for (const id of ids) {
-    const fresh = fragment.getElementById(id);
-    if (fresh) view.querySelector(`#${id}`).replaceChildren(...fresh.childNodes);
+export function refill(regions, fragment) {
+  const focused = document.activeElement;
+  for (const region of regions) {
+    const fresh = fragment.getElementById(region.id);
+    if (!fresh) continue;
+    Object.assign(region.dataset, fresh.dataset);
+    region.replaceChildren(...fresh.childNodes);
+  }
+  if (!focused.isConnected) document.getElementById(focused.id)?.focus({ preventScroll: true });
+}
+
+/** Keep a view's state in the address, unless the user is on the way to another. */
+export function setAddress(view, path) {
+  if (view.isConnected && !view.closest("[aria-busy]")) {
+    history.replaceState(history.state, "", `#/${path}`);
   }
 }
 
-export function clearErrors(within) {
-  for (const error of within.querySelectorAll("[data-complaint]")) error.remove();
-  for (const control of within.querySelectorAll("[aria-invalid]")) {
-    control.removeAttribute("aria-invalid");
-    control.removeAttribute("aria-errormessage");
-  }
-}
-
-/** Say what is wrong beside the control that it is about. */
-export function complain(control, message) {
-  const error = document.createElement("p");
-  Object.assign(error, { className: "error", role: "alert", textContent: message });
-  error.dataset.complaint = "";
-  if (control.closest(".field")) {
-    error.id = `${control.id}-error`;
-    control.setAttribute("aria-invalid", "true");
-    control.setAttribute("aria-errormessage", error.id);
-  }
-  const group = control.closest(".actions");
-  if (group) group.append(error);
-  else (control.closest("p, .badge") ?? control).after(error);
-  const folded = control.closest("details");
-  if (folded) folded.open = true;
-  return error;
-}
-
-/** Do a control's work once at a time, and report a failure beside it. */
-export async function attempt(control, work) {
-  if (control.ariaBusy) return;
-  clearErrors(control.closest("[data-view]") ?? document);
-  control.ariaBusy = "true";
-  try {
-    await work();
-  } catch (error) {
-    complain(control, error.message);
-  } finally {
-    control.ariaBusy = null;
-  }
-}
-
-/** Call back with each file chosen, even the same one twice. */
-export function onFile(input, take) {
+/** Call back with the files of each choice, even the same one twice, and of each drop on `view`. */
+export function onFiles(input, take, view) {
   input.addEventListener("change", () => {
-    const [file] = input.files;
+    const files = [...input.files];
     input.value = "";
-    if (file) take(file);
+    if (files.length) take(files);
   });
+  view?.addEventListener("files", ({ detail }) => input.matches(":enabled") && take(detail));
 }
 
 /** Whether the dialog was closed by its button of value "yes". */
@@ -79,8 +53,8 @@ export function agreed(dialog) {
 }
 
 export function save(blob, name) {
-  const link = document.createElement("a");
-  Object.assign(link, { href: URL.createObjectURL(blob), download: name }).click();
+  const link = element("a", { href: URL.createObjectURL(blob), download: name });
+  link.click();
   setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
 }
 

@@ -1,37 +1,48 @@
-// The list of models: choosing two to compare, and importing one.
+// The list of models, and two of them compared.
 
-import { attempt, onFile } from "./dom.js";
-import { json } from "./server.js";
-
-// Kept across the list's pages.
-const ticked = new Set();
+import { onFiles, refill, setAddress } from "./dom.js";
+import { refresh } from "./live.js";
+import { fragment, json, upload } from "./server.js";
+import { attempt, filling } from "./status.js";
 
 export function setUpList(view) {
+  const found = view.querySelector("#found");
+
+  function changeQuery(change) {
+    const query = new URLSearchParams(found.dataset.live.split("?")[1]);
+    change(query);
+    found.dataset.live = `models?${query}`;
+    setAddress(view, found.dataset.live);
+    refresh(found);
+  }
+
+  view.querySelector("#search").addEventListener("input", ({ target }) =>
+    changeQuery((query) => {
+      query.set("q", target.value);
+      query.delete("page");
+    }),
+  );
+  found.addEventListener("change", ({ target: { checked, value } }) =>
+    changeQuery((query) => (checked ? query.append("tick", value) : query.delete("tick", value))),
+  );
+
   const input = view.querySelector("#import");
-  onFile(input, (body) =>
+  if (!input) return;
+  onFiles(input, ([body]) =>
     attempt(input, async () => {
-      const headers = { "Content-Type": "application/json" };
-      const model = await json("models/import", { method: "POST", headers, body });
+      const model = await json("models/import", { method: "POST", type: "application/json", body });
       location.hash = `#/models/${model.id}`;
     }),
   );
+}
 
-  const compare = view.querySelector("#compare");
-  if (!compare) return;
-  const showTicks = () => {
-    for (const box of view.querySelectorAll("[type=checkbox]")) box.checked = ticked.has(box.value);
-    compare.disabled = ticked.size !== 2;
-    compare.textContent = compare.disabled ? "Tick two to compare" : "Compare these two";
-  };
-  view.querySelector(".models").addEventListener("change", ({ target }) => {
-    if (!ticked.delete(target.value)) ticked.add(target.value);
-    if (ticked.size > 2) ticked.delete([...ticked][0]);
-    showTicks();
+export function setUpComparison(view) {
+  const [input, verdict] = ["#to-test", "#verdict"].map((id) => view.querySelector(id));
+  if (!input) return;
+  const test = filling([verdict], async (signal, [file]) => {
+    verdict.textContent = `Testing on ${file.name}…`;
+    const form = upload([file], [["against", [input.dataset.against]]]);
+    refill([verdict], await fragment(`models/${input.dataset.model}/verdict`, { ...form, signal }));
   });
-  compare.addEventListener("click", () => {
-    const [a, b] = ticked;
-    ticked.clear();
-    location.hash = `#/compare?${new URLSearchParams({ a, b })}`;
-  });
-  showTicks();
+  onFiles(input, test, view);
 }

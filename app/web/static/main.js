@@ -1,25 +1,29 @@
 // Navigation. The address #/models/3f9c… shows the fragment at ui/models/3f9c….
 
 import { actions } from "./actions.js";
-import { attempt } from "./dom.js";
-import { setUpList } from "./list.js";
+import { setUpComparison, setUpList } from "./list.js";
 import { setUpModel } from "./model.js";
-import { askForKey, fragment, hasKey, latestOnly } from "./server.js";
+import { fragment, hasKey } from "./server.js";
+import { attempt, filling } from "./status.js";
 import { setUpTraining } from "./train.js";
 
-const SET_UP = { train: setUpTraining, model: setUpModel, models: setUpList };
-const ROUTE = /^#\/(train|models(\/\w[\w.-]*)?|compare)(\?.*)?$/;
+const SET_UP = { train: setUpTraining, model: setUpModel, models: setUpList, compare: setUpComparison };
+const ROUTE = /^#\/((models|aliases)\/\w[\w.-]*|models|compare)(\?.*)?$/;
 const main = document.querySelector("main");
-const keyButton = document.getElementById("change-key");
 // The training form is kept, so that going back finds its file, its choices and its job.
 let trainingView;
+// The browser would scroll before a view has arrived, so each history entry's place is kept here.
+const scrolled = new Map();
+let entry;
+history.scrollRestoration = "manual";
 
-const show = latestOnly(async (signal, { inPlace = false } = {}) => {
+const show = filling([main], async (signal) => {
+  scrolled.set(entry, scrollY);
+  entry = null;
+  if (!history.state) history.replaceState(Math.random(), "");
   const path = ROUTE.test(location.hash) ? location.hash.slice(2) : "train";
-  main.ariaBusy = "true";
   const view = (path === "train" && trainingView) || (await load(path, signal));
-  if (!view.isConnected) display(view, view.dataset.title, inPlace);
-  main.ariaBusy = null;
+  if (!view.isConnected) display(view, view.dataset.title);
   view.dispatchEvent(new Event("shown"));
   for (const link of document.querySelectorAll(".masthead nav a")) {
     link.ariaCurrent = link.hash === (path === "train" ? "#/train" : "#/models") ? "page" : null;
@@ -33,39 +37,38 @@ async function load(path, signal) {
   return view;
 }
 
-function display(view, title, inPlace) {
+function display(view, title) {
   main.replaceChildren(view);
   document.title = `${title} · pricefit`;
-  if (!inPlace) scrollTo(0, 0);
+  entry = history.state;
+  scrollTo(0, scrolled.get(entry) ?? 0);
   Object.assign(view.querySelector("h1"), { tabIndex: -1 }).focus({ preventScroll: true });
 }
 
 function showFailure(error) {
   const view = document.getElementById("failure").content.firstElementChild.cloneNode(true);
   view.querySelector("[role=alert]").textContent = error.message;
-  display(view, "Not shown", false);
-  main.ariaBusy = null;
+  display(view, "Not shown");
 }
 
-const refresh = () => show({ inPlace: true });
-
-main.addEventListener("click", ({ target }) => {
+document.addEventListener("click", ({ target }) => {
   const button = target.closest("[data-action]");
-  if (button) attempt(button, () => actions[button.dataset.action](button, refresh));
+  if (button) attempt(button, () => actions[button.dataset.action](button, show));
+  // A link to where one already is changes no address, and so would do nothing.
+  if (target.closest("a")?.href === location.href) show();
 });
-keyButton.hidden = !hasKey();
-keyButton.addEventListener("click", async () => (await askForKey()) && refresh());
+document.getElementById("change-key").hidden = !hasKey();
 addEventListener("hashchange", () => show());
 
-// A file dropped anywhere goes to the view, or else the browser would leave the page to open it.
+// Files dropped anywhere go to the view, or else the browser would leave the page to open them.
 for (const type of ["dragover", "dragleave", "drop"]) {
   addEventListener(type, (event) => {
     if (!event.dataTransfer.types.includes("Files")) return;
     event.preventDefault();
     main.classList.toggle("dropping", type === "dragover");
-    const [file] = event.dataTransfer.files;
-    if (type === "drop" && file) {
-      main.firstElementChild.dispatchEvent(new CustomEvent("file", { detail: file }));
+    const detail = [...event.dataTransfer.files];
+    if (type === "drop" && detail.length) {
+      main.firstElementChild.dispatchEvent(new CustomEvent("files", { detail }));
     }
   });
 }

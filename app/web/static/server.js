@@ -2,7 +2,7 @@
 
 import { agreed, parse } from "./dom.js";
 
-const ADDRESS = new URL(".", location.href).href;
+export const ADDRESS = new URL(".", location.href).href;
 // Several servers may share an origin, under different root paths.
 const KEY = `pricefit key ${ADDRESS}`;
 const byId = (id) => document.getElementById(id);
@@ -11,10 +11,10 @@ let asking = null;
 export const hasKey = () => sessionStorage.getItem(KEY) !== null;
 
 /** Whether a key was given. Requests that are refused together share one dialog. */
-export function askForKey({ about = "", refused = false } = {}) {
+export function askForKey({ about = "", refusal = "" } = {}) {
   if (asking) return asking;
   byId("key-about").textContent = about;
-  byId("key-refused").hidden = !refused;
+  Object.assign(byId("key-refused"), { textContent: refusal, hidden: !refusal });
   asking = agreed(byId("key-dialog")).then((given) => {
     if (given) sessionStorage.setItem(KEY, byId("key").value.trim());
     byId("key").value = "";
@@ -25,51 +25,62 @@ export function askForKey({ about = "", refused = false } = {}) {
   return asking;
 }
 
-/** The response, if it is a success; otherwise an error that holds the problem's detail. */
-export async function request(path, options = {}) {
-  const headers = { ...options.headers, "X-Page-Address": ADDRESS };
-  if (hasKey()) headers.Authorization = `Bearer ${sessionStorage.getItem(KEY)}`;
-  const response = await fetch(ADDRESS + path, { ...options, headers }).catch(() => {
-    throw new Error(
-      options.body instanceof FormData
-        ? "The file could not be sent. If it has changed since you chose it, choose it again."
-        : "The server cannot be reached. Check that it is running, and try again.",
-    );
+/** By XMLHttpRequest, because fetch cannot tell how much of an upload has gone. */
+function send(path, { method = "GET", body, type, signal, onUpload }) {
+  return new Promise((resolve, reject) => {
+    signal?.throwIfAborted();
+    const call = new XMLHttpRequest();
+    call.open(method, ADDRESS + path);
+    call.responseType = "blob";
+    call.setRequestHeader("X-Page-Address", ADDRESS);
+    if (type) call.setRequestHeader("Content-Type", type);
+    if (hasKey()) call.setRequestHeader("Authorization", `Bearer ${sessionStorage.getItem(KEY)}`);
+    call.upload.onprogress = ({ loaded, total }) => onUpload?.(loaded / total);
+    signal?.addEventListener("abort", () => call.abort());
+    call.onload = () => resolve(call);
+    call.onabort = () => reject(signal?.reason ?? new Error("The request was interrupted."));
+    call.onerror = () => {
+      const advice = body instanceof FormData ? " If the file has changed, choose it again." : "";
+      reject(new Error(`The server cannot be reached. Check that it is running.${advice}`));
+    };
+    call.send(body);
   });
-  if (response.ok) return response;
-  const problem = await response.json().catch(() => ({}));
-  const detail = problem.detail ?? `The server answered ${response.status}.`;
-  if (response.status === 401) {
+}
+
+/** The finished call, if it succeeded; otherwise an error with the problem's detail and status. */
+export async function request(path, options = {}) {
+  const call = await send(path, options);
+  if (call.status < 400) return call;
+  const problem = await call.response.text().then(JSON.parse).catch(() => ({}));
+  const detail = problem.detail ?? `The server answered ${call.status}.`;
+  const { asksForKey = true } = options;
+  if (asksForKey && call.status === 401) {
     // The page sends the header itself; what helps is the rest, which says where the key is.
     const about = detail.replace(/^.*?\. /, "");
-    if (await askForKey({ about, refused: hasKey() })) return request(path, options);
+    const refusal = hasKey() ? "That key was not accepted." : "";
+    if (await askForKey({ about, refusal })) return request(path, options);
+  } else if (problem.code === "read_only_key") {
+    if (await askForKey({ refusal: "This needs the full key." })) return request(path, options);
   }
-  const advice = problem.code === "read_only_key" ? " Give another under “Key”, at the top." : "";
-  throw new Error(detail + advice);
+  throw Object.assign(new Error(detail), { status: call.status });
 }
 
-export const json = async (path, options) => (await request(path, options)).json();
+export const blob = async (path, options) => (await request(path, options)).response;
 
-export const fragment = async (path, options) =>
-  parse(await (await request(`ui/${path}`, options)).text());
+async function text(path, options) {
+  const found = await (await blob(path, options)).text();
+  options?.signal?.throwIfAborted();
+  return found;
+}
 
-export function upload(file, fields) {
+export const json = async (path, options) => JSON.parse(await text(path, options));
+
+export const fragment = async (path, options) => parse(await text(`ui/${path}`, options));
+
+/** `fields` are pairs of a name and its values. */
+export function upload(files, fields = []) {
   const body = new FormData();
-  for (const [name, value] of fields) body.append(name, value);
-  body.append("file", file);
+  for (const [name, values] of fields) for (const value of values) body.append(name, value);
+  for (const file of files) body.append("file", file);
   return { method: "POST", body };
-}
-
-/** Wrap `work(signal, …)` so that each call abandons the one before, errors included. */
-export function latestOnly(work, onError) {
-  let running;
-  return async (...given) => {
-    running?.abort();
-    const { signal } = (running = new AbortController());
-    try {
-      await work(signal, ...given);
-    } catch (error) {
-      if (!signal.aborted) onError(error);
-    }
-  };
 }

@@ -1,151 +1,215 @@
-// The training form: a file, how it was read, and what the user changes.
+// The training form. Controls write to `state`, and all that is shown or sent comes from it.
 
-import { attempt, clearErrors, complain, onFile, pause, refill } from "./dom.js";
-import { runJob } from "./job.js";
-import { fragment, latestOnly, request, upload } from "./server.js";
+import { onFiles, pause, refill } from "./dom.js";
+import { rememberedJob, runJob } from "./job.js";
+import { refreshAll } from "./live.js";
+import { blob, fragment, json, upload } from "./server.js";
+import { attempt, clearErrors, complain, filling } from "./status.js";
 
 const CLICKING_PAUSE = 250;
+const DIRECTIONS = ["increasing", "decreasing"];
+const ADDED_TO = ["where", "numeric"];
+
+/** Only what the user set: the search holds fixed whatever is sent. Each option has a list. */
+const state = { files: [], options: new Map(), ticks: new Map(), preset: null };
+// The last model that was trained here and its files, which advice can then do without asking for.
+let trained = {};
+let asked = null;
+
+/** Open the form with a model's options. With `advice`, train at once if its files are at hand. */
+export async function retrain(id, advice, field) {
+  asked = { id, advice, field, ...(await json(`ui/models/${id}/preset`)) };
+  location.hash = "#/train";
+}
+
+const valuesOf = (name) => state.options.get(name) ?? [];
+const setOption = (name, values) => state.options[values.length ? "set" : "delete"](name, values);
+
+function follow(advice) {
+  for (const [name, values] of Object.entries(advice ?? {})) {
+    if (name === "exclude") for (const column of values) state.ticks.set(column, false);
+    else setOption(name, ADDED_TO.includes(name) ? [...valuesOf(name), ...values] : values);
+  }
+}
+
+function startFrom(preset) {
+  state.preset = preset;
+  state.options = new Map(Object.entries(preset?.options ?? {}));
+  state.ticks = new Map(Object.entries(preset?.ticks ?? {}));
+  follow(preset?.advice);
+}
 
 export function setUpTraining(view) {
   const part = (id) => view.querySelector(`#${id}`);
   const form = part("training");
   const options = [...form.querySelectorAll("[data-option]")];
-  const boxes = () => [...form.querySelectorAll("[data-changes]:enabled")];
-  // Choices that outlive a new rendering of the columns.
-  const ticks = new Map();
-  let file, target, columnsAreStale, refusal;
+  const readings = ["reading", "findings", "columns"].map(part);
+  const invitation = ["file-name", "reading"].map((id) => [part(id), part(id).textContent]);
+  // What the server made of the state: the latest request, and its answer.
+  let reviewing, outcome;
 
-  /** Only what the user set: with auto, whatever is sent is held fixed. */
-  function settings() {
-    const set = options.filter(({ value }) => value);
-    const fields = set.map(({ dataset, value }) => [dataset.option, value]);
-    if (target) fields.push(["target", target]);
-    if (part("auto").checked) fields.push(["auto", "true"]);
-    return fields;
+  const boxes = () => form.querySelectorAll("[type=checkbox]");
+  const isTraining = () => part("editable").disabled;
+  const fileNames = () => state.files.map(({ name }) => name).join(", ");
+
+  function showState() {
+    const { files, preset } = state;
+    view.classList.toggle("has-file", files.length > 0);
+    if (files.length) part("file-name").textContent = fileNames();
+    else for (const [line, text] of invitation) line.textContent = text;
+    part("preset").hidden = !preset;
+    Object.assign(part("preset-name"), { href: `#/models/${preset?.id}`, textContent: preset?.name });
+    part("job").hidden = true;
+    form.elements.auto.value = valuesOf("auto")[0] ?? outcome?.auto;
+    const query = new URLSearchParams({ alias: valuesOf("alias"), promote: valuesOf("promote") });
+    part("succession").dataset.live = `succession?${query}`;
   }
 
-  const changedColumns = () =>
-    boxes()
-      .filter((box) => box.checked !== box.defaultChecked)
-      .map((box) => [box.dataset.changes, box.value]);
+  /** Not after a field's own change, which would wipe what is being typed in another. */
+  function showOptions() {
+    for (const control of options) {
+      control.value = valuesOf(control.dataset.option).join(control.rows ? "\n" : ",");
+    }
+  }
 
   /** A message names the option at fault, or the one that would help. */
   function showProblem(message) {
     const named = (name, after) => new RegExp(`(^|[^\\w'])${name}${after}`).test(message);
+    const target = part("target");
     const control =
       options.find(({ dataset, value }) => value && named(dataset.option, "=")) ??
-      (named("target", "=") ? part("target") : null) ??
+      (named("target", "=") || (outcome?.resolved && !target?.value) ? target : null) ??
       options.find(({ dataset, value }) => value && named(dataset.option, "\\b")) ??
       options.find(({ dataset }) => named(dataset.option, "=")) ??
-      part(part("target") ? "start" : "file");
+      part(outcome?.resolved ? "start" : "file");
     clearErrors(view);
     complain(control, message).scrollIntoView({ block: "nearest" });
   }
 
-  const review = latestOnly(
+  const read = filling(
+    readings,
     async (signal) => {
-      const inspect = (fields) => fragment("review", { ...upload(file, fields), signal });
-      form.ariaBusy = "true";
-      refusal = null;
       if (part("target")) await pause(CLICKING_PAUSE);
-      // An excluded column is not read, so the table comes from a reading that excludes none.
-      let found = columnsAreStale ? await inspect(settings()) : null;
-      if (found) showColumns(found);
-      if (!found || changedColumns().length) {
-        found = await inspect([...settings(), ...changedColumns()]);
-      }
-      const { obstacle } = found.getElementById("findings").dataset;
-      refill(view, found, ["findings"]);
-      settle(obstacle);
+      const ticked = (wanted) => [...state.ticks.keys()].filter((x) => state.ticks.get(x) === wanted);
+      const fields = [...state.options, ["ticked", ticked(true)], ["unticked", ticked(false)]];
+      const found = await fragment("review", { ...upload(state.files, fields), signal });
+      refill([...readings, part("target-field")], found);
+      settle(JSON.parse(found.getElementById("outcome").value));
     },
-    (error) => settle(error.message),
+    (error) => {
+      part("reading").textContent = "Not read";
+      settle({ obstacle: error.message });
+    },
   );
 
-  function settle(problem) {
+  function settle(answer) {
+    outcome = answer;
     form.hidden = false;
-    form.ariaBusy = null;
     part("choices").hidden = !part("target");
+    // Without a reading, the table is that of earlier options.
+    part("columns").classList.toggle("stale", !outcome.resolved);
+    form.elements.auto.value = valuesOf("auto")[0] ?? outcome.auto;
     clearErrors(view);
-    // A reading may end after the training that followed it, and must not erase its refusal.
-    if (problem || refusal) showProblem(problem || refusal);
+    if (outcome.obstacle) showProblem(outcome.obstacle);
+    refreshAll();
   }
 
-  function showColumns(found) {
-    const focused = document.activeElement;
-    columnsAreStale = !found.getElementById("columns");
-    refill(view, found, ["reading", "target-field", "columns"]);
-    for (const box of boxes()) box.checked = ticks.get(box.value) ?? box.checked;
-    if (!focused.isConnected) {
-      (boxes().find(({ value }) => !focused.id && value === focused.value) ?? part("target")).focus();
-    }
+  function update() {
+    showState();
+    if (state.files.length) reviewing = read();
   }
 
-  function forgetColumns() {
-    target = null;
-    ticks.clear();
-    part("target-field").replaceChildren();
-    part("columns").replaceChildren();
-  }
-
-  function take(chosen) {
-    file = chosen;
-    forgetColumns();
-    for (const option of options) option.value = "";
-    part("stage").textContent = "";
-    part("file-name").textContent = file.name;
+  function take(files, preset = state.preset) {
+    state.files = files;
+    startFrom(preset);
+    for (const id of ["target-field", "columns"]) part(id).replaceChildren();
     part("reading").textContent = "Reading…";
-    view.classList.add("has-file");
-    form.hidden = columnsAreStale = true;
+    form.hidden = true;
     clearErrors(view);
-    review();
-    showSuccession();
+    showOptions();
+    update();
   }
 
-  const showSuccession = latestOnly(
-    async (signal) => {
-      const query = new URLSearchParams({ alias: part("option-alias").value });
-      refill(view, await fragment(`succession?${query}`, { signal }), ["succession"]);
-    },
-    (error) => showProblem(error.message),
-  );
+  /** The form as the last reading resolved it, so that what is trained is what was shown. */
+  async function prepare() {
+    await reviewing;
+    if (outcome.obstacle) throw new Error(outcome.obstacle);
+    const chosen = [...state.options].filter(([name]) => !DIRECTIONS.includes(name));
+    const fields = new Map([...chosen, ...Object.entries(outcome.resolved)]);
+    return upload(state.files, [...fields, ["background", ["true"]]]);
+  }
 
-  onFile(part("file"), take);
-  view.addEventListener("file", ({ detail }) => take(detail));
-  view.addEventListener("shown", () => file && showSuccession());
-  part("example").addEventListener("click", ({ target: button }) =>
-    attempt(button, async () => {
-      take(new File([await (await request("example.csv")).blob()], "example.csv"));
-    }),
-  );
+  async function train(job = { about: `Training on ${fileNames()}`, prepare }) {
+    let modelId, problem;
+    part("editable").disabled = true;
+    clearErrors(view);
+    try {
+      modelId = await runJob(part("job"), job);
+    } catch (error) {
+      problem = error.message;
+    }
+    part("editable").disabled = false;
+    part("start").focus({ preventScroll: true });
+    if (problem) showProblem(problem);
+    if (!modelId) return;
+    trained = { id: modelId, files: state.files };
+    if (view.isConnected) location.hash = `#/models/${modelId}`;
+  }
 
-  form.addEventListener("change", ({ target: control }) => {
-    if (control.type === "checkbox") ticks.set(control.value, control.checked);
-    else columnsAreStale = true;
-    if (control.id === "target") target = control.value;
-    if (control.id === "option-alias") showSuccession();
-    if (control.closest("#reading-options")) forgetColumns();
-    review();
+  function open(option) {
+    part("more-options").open = true;
+    part(`option-${option}`)?.focus();
+  }
+
+  async function takeUpRetraining() {
+    const preset = asked;
+    asked = null;
+    if (isTraining()) return complain(part("stage"), "Wait for this training, or cancel it, first.");
+    const files = preset.advice && trained.id === preset.id ? trained.files : [];
+    take(files, preset);
+    if (!files.length) return;
+    if (!preset.field) return train();
+    await reviewing;
+    open(preset.field);
+  }
+
+  onFiles(part("file"), take, view);
+  part("example").addEventListener("click", ({ target }) =>
+    attempt(target, async () => take([new File([await blob("example.csv")], "example.csv")])),
+  );
+  part("afresh").addEventListener("click", () => take(state.files, null));
+  part("start").addEventListener("click", () => train());
+
+  view.addEventListener("shown", () => {
+    refreshAll();
+    if (asked) takeUpRetraining();
+    // A reading that was refused may work now, with another key.
+    else if (outcome && !outcome.resolved && !isTraining()) update();
+  });
+
+  form.addEventListener("change", ({ target: { checked, dataset, id, name, rows, type, value } }) => {
+    if (type === "checkbox") state.ticks.set(value, checked);
+    else if (dataset.column) {
+      for (const each of DIRECTIONS) {
+        const others = valuesOf(each).filter((column) => column !== dataset.column);
+        setOption(each, each === value ? [...others, dataset.column] : others);
+      }
+    } else {
+      const values = rows ? value.split("\n") : [value];
+      setOption(dataset.option ?? (name || id), values.filter(Boolean));
+    }
+    update();
   });
 
   form.addEventListener("click", ({ target: { dataset } }) => {
-    if (!dataset.tick) return;
-    for (const box of boxes()) {
-      box.checked = dataset.tick === "all" && box.defaultChecked;
-      ticks.set(box.value, box.checked);
-    }
-    review();
+    if (dataset.field) return open(dataset.field);
+    if (dataset.advice) follow(JSON.parse(dataset.advice));
+    else if (dataset.tick === "all") state.ticks.clear();
+    else if (dataset.tick) for (const { value } of boxes()) state.ticks.set(value, false);
+    else return;
+    showOptions();
+    update();
   });
 
-  part("start").addEventListener("click", async () => {
-    refusal = null;
-    clearErrors(view);
-    const fields = [...settings(), ...changedColumns(), ["background", "true"]];
-    try {
-      const modelId = await runJob(view, upload(file, fields));
-      if (modelId && view.isConnected) location.hash = `#/models/${modelId}`;
-    } catch (error) {
-      refusal = error.message;
-      showProblem(refusal);
-    }
-  });
+  if (rememberedJob()) train(rememberedJob());
 }

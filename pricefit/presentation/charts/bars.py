@@ -1,6 +1,6 @@
 """Rows of horizontal bars. Each has its label and its amount as text beside it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
@@ -20,9 +20,9 @@ def from_zero(amounts: Sequence[tuple[str, float]]) -> list[Bar]:
     return _placed(amounts, [(0, amount) for _, amount in amounts])
 
 
-def waterfall(baseline: float, contributions: Mapping[str, float]) -> list[Bar]:
+def waterfall(baseline: float, contributions: Sequence[tuple[str, float]]) -> list[Bar]:
     """Each bar starts where the one before ended. The largest come first; the least are summed."""
-    steps = sorted(contributions.items(), key=lambda step: -abs(step[1]))
+    steps = sorted(contributions, key=lambda step: -abs(step[1]))
     if len(steps) > MOST_STEPS:
         least = [amount for _, amount in steps[MOST_STEPS - 1 :]]
         steps[MOST_STEPS - 1 :] = [(f"{len(least)} others", sum(least))]
