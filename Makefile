@@ -28,6 +28,7 @@ lint: $(VENV)/.dev
 	$(BIN)/lint-imports
 
 # Generators for the tests of generated clients. Their pins conflict with ours, so they live apart.
+# TypeScript stays at 6, because openapi-ts does not start with 7.
 clients: $(VENV)/.python
 	$(UV) venv --quiet --clear --python $(BIN)/python tests/clients/.venv
 	$(UV) pip install --quiet --python tests/clients/.venv --requirements tests/clients/requirements.txt

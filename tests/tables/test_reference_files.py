@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pytest
 
+import pricefit
 from tests.tables.reading import plain, raw_of, refusal, table_of, write_priced
 
 # Its last five rows are unlabelled aggregates, which the reference leaves out.
@@ -28,6 +29,14 @@ def test_row_counts_and_target_means(data):
             prices = np.concatenate(parts)[: case["rows"]]
             assert np.count_nonzero(~np.isnan(prices)) == case["rows_with_target"], name
             assert np.nanmean(prices) == pytest.approx(case["target_mean"], rel=1e-12), name
+
+
+def test_every_row_of_a_training_file_is_priced(data):
+    for case in json.loads((data / "expected.json").read_text(encoding="utf-8")):
+        name, target = case["file"], case["target"]
+        if isinstance(target, str) and name not in (REFUSED, WITH_AGGREGATES):
+            model = pricefit.train(data / name, target=target, auto=False, allow_negative=True)
+            assert model.predict(data / name)["prediction"].count() == case["rows"], name
 
 
 def test_padding_changes_nothing(data):
