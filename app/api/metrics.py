@@ -34,12 +34,14 @@ class Metrics:
         self._path, self._saved = path, True
         requests, quotes = _read(path)
         self._counts = defaultdict(lambda: [0.0] * (len(BUCKETS) + 2), requests)
-        self._quotes, self._counting = defaultdict(Tally, quotes), Lock()
+        self._quotes, self._counting = defaultdict(Counter[str], quotes), Lock()
 
     def count(self, model_id: str, tally: Tally) -> None:
         """From any thread. It is saved when the request is recorded."""
         with self._counting:
-            self._quotes[model_id].update(tally)
+            counts = self._quotes[model_id]
+            for name, number in tally.items():  # quicker than Counter.update
+                counts[name] += number
 
     def record(self, key: Key, seconds: float) -> None:
         counts = self._counts[key]
@@ -79,7 +81,7 @@ class Metrics:
         return [requests, times, *_by_alias(aliases, [self._quotes, *(x for _, x in others)])]
 
 
-def _by_alias(aliases: Mapping[str, str], workers: list[dict[str, Tally]]) -> list[Metric]:
+def _by_alias(aliases: Mapping[str, str], workers: list[dict[str, Counter[str]]]) -> list[Metric]:
     labels = ["alias", "model_id", "reason"]
     quotes = CounterMetricFamily("pricefit_quotes", "Prices asked for.", labels=labels[:2])
     flagged = CounterMetricFamily(
@@ -93,9 +95,9 @@ def _by_alias(aliases: Mapping[str, str], workers: list[dict[str, Tally]]) -> li
     return [quotes, flagged]
 
 
-def _read(path: Path) -> tuple[dict[Key, list[float]], dict[str, Tally]]:
+def _read(path: Path) -> tuple[dict[Key, list[float]], dict[str, Counter[str]]]:
     with suppress(OSError, ValueError, TypeError):
         saved = orjson.loads(path.read_bytes())
         requests = {tuple(key): counts for key, counts in saved["requests"]}
-        return requests, {model_id: Tally(each) for model_id, each in saved["quotes"].items()}
+        return requests, {model_id: Counter(each) for model_id, each in saved["quotes"].items()}
     return {}, {}

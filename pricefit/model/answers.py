@@ -1,6 +1,5 @@
 """Quotes as plain data, ready to be sent as JSON, and the schema of that data."""
 
-from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import islice
 from math import inf
@@ -19,7 +18,7 @@ if TYPE_CHECKING:
     from pricefit.model.model import Model
 
 Answer = dict[str, Any]
-Tally = Counter[str]
+Tally = Mapping[str, int]
 """The number of `quotes`, and of those with `no_price` or one of the `DRIFT_WARNINGS`."""
 DRIFT_WARNINGS = frozenset({"unseen_level", "outside_range"})
 BATCH_CELLS = 1 << 21
@@ -90,10 +89,10 @@ def quotes(
 
 def tally(notices: Collection[Iterable[Notice]], unpriced: int = 0) -> Tally:
     """From each quote's warnings."""
-    counts = Tally(quotes=len(notices), no_price=unpriced)
+    counts = {"quotes": len(notices), "no_price": unpriced}
     for own in filter(None, notices):
         for code in DRIFT_WARNINGS.intersection([notice.code for notice in own]):
-            counts[code] += 1
+            counts[code] = counts.get(code, 0) + 1
     return counts
 
 

@@ -1,5 +1,6 @@
 """Price every row of a table, read as the training table was."""
 
+from collections import Counter
 from collections.abc import Iterable
 from functools import cache
 from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
@@ -108,7 +109,7 @@ class TablePricer:
         if options.as_of and self._date is None:
             detail = "as_of needs a model with the date of sale as a feature, and this has no date."
             raise InvalidInputError("no_date", detail)
-        self.table, self.tally = read_for(model, raw, without=self._date), Tally()
+        self.table, self.tally = read_for(model, raw, without=self._date), Counter[str]()
         self.unpriced: dict[int, str] = {}
 
     def price(self, chunk: Chunk) -> pl.DataFrame:
