@@ -1,15 +1,24 @@
-"""Whether two models' errors can be set against each other."""
+"""How two models differ, and whether their errors can be set against each other."""
 
 from math import isclose, nan
+from typing import Any
 
 from pricefit.model.summary import Summary
+from pricefit.options.inheriting import essential_options
 
 # With other values of these, the sales are hidden from the fit in another way.
 VALIDATION = ("group", "time_column")
+SHOWN_OTHERWISE = ("auto", "target", "features", "exclude")
 
 
 def leaks(summary: Summary) -> bool:
     return any(warning.code == "target_leak" for warning in summary.warnings)
+
+
+def differing_options(a: Summary, b: Summary) -> dict[str, tuple[Any, Any]]:
+    first, second = essential_options(a.options), essential_options(b.options)
+    pairs = {name: (first.get(name), second.get(name)) for name in first | second}
+    return {name: x for name, x in pairs.items() if x[0] != x[1] and name not in SHOWN_OTHERWISE}
 
 
 def why_incomparable(a: Summary, b: Summary) -> str:

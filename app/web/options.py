@@ -59,6 +59,8 @@ def preset(model: Model) -> Preset:
     }
     by_choice = (Reason.EXCLUDED, Reason.NOT_CHOSEN)
     ticks = {each.name: False for each in summary.dropped if each.reason in by_choice}
+    if "features" in options:
+        ticks |= {each.name: True for each in summary.features}
     return Preset(
         name=wording.name(summary),
         options={
@@ -66,7 +68,7 @@ def preset(model: Model) -> Preset:
             for name, value in options.items()
             if name not in ("features", "exclude")
         },
-        ticks=ticks | {each.name: True for each in summary.features},
+        ticks=ticks,
     )
 
 

@@ -56,6 +56,18 @@ def test_a_reload_finds_the_job(page, store):
     expect(page.locator("#job")).to_be_hidden()
 
 
+@pytest.mark.parametrize(("rate", "said"), [("0.1", "See the model"), ("50", "diverge")])
+def test_a_job_that_ended_during_a_reload_says_how(page, rate, said):
+    choose_file(page, houses())
+    set_option(page, "learning_rate", rate)
+    with offline(page, only="**/jobs/*"):
+        button(page, "Train the model").click()
+        expect(page.locator("#stage")).to_contain_text("Still trying")
+        page.reload()
+        expect(page.locator("#stage")).to_contain_text("Still trying")
+    expect(page.get_by_text(said)).to_be_visible()
+
+
 def test_failed_polls_do_not_fail_the_job(page, store):
     choose_file(page, houses())
     with offline(page, only="**/jobs/*"):

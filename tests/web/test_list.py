@@ -165,6 +165,8 @@ def test_a_model_is_called_better_only_on_the_same_sales(page, store):
     cells = page.get_by_role("row", name="Typical error").get_by_role("cell")
     expect(cells).to_have_text([f"{errors[0]} better", errors[1]])
 
+    expect(page.locator(".comparison")).not_to_contain_text("solver")
+
     compare(small, unrelated)
     page.get_by_label("Test both on a file").set_input_files(as_upload(houses(seed=2)))
     expect(page.locator("#verdict")).to_contain_text(f"{unrelated['id'][:8]} is better on these")

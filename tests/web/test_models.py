@@ -194,7 +194,7 @@ def test_pricing_a_file_says_what_became_of_its_rows(page, store):
             "lacks age and city",
         ]
     )
-    expect(said).to_contain_text("Ignored, as no features of this model: id and colour.")
+    expect(said).to_contain_text("Columns that the model ignores: id and colour.")
 
     chooser.set_input_files(as_upload("id,size,rooms\n1,,\n"))
     expect(said).to_contain_text("0 of 1 row priced.")
@@ -225,7 +225,7 @@ def test_comparables_stand_beside_the_item_and_on_a_map(page, store):
     expect(cells("age").locator("mark")).to_have_count(0)
 
     ring = section.locator(".item circle").bounding_box()
-    for sale, dot in zip(sales, section.locator(".up circle").all(), strict=True):
+    for sale, dot in zip(sales, section.locator(".ranked circle").all()[::-1], strict=True):
         box, place = dot.bounding_box(), sale["features"]
         assert (box["x"] + box["width"] / 2 > ring["x"] + ring["width"] / 2) == (
             place["long"] > item["long"]
@@ -238,6 +238,8 @@ def test_comparables_stand_beside_the_item_and_on_a_map(page, store):
 def test_errors_by_group_the_index_and_the_report(page, store):
     model = store.train(pl.concat(monthly_sales([1, 1.1, 1.2, 1.3])))
     open_model(page, model)
+    assert "log_target" in model["auto"]["chosen"]
+    expect(page.locator(".equation")).to_contain_text("ln(price) =")
     last = store.read(model, "index")["periods"][-1]
     expect(page.get_by_text(f"and {last['index']:.1f} in {last['period']}.")).to_be_visible()
 

@@ -83,7 +83,7 @@ export function setUpTraining(view) {
       options.find(({ dataset }) => named(dataset.option, "=")) ??
       part(outcome?.resolved ? "start" : "file");
     clearErrors(view);
-    complain(control, message).scrollIntoView({ block: "nearest" });
+    complain(form.hidden ? part("file") : control, message).scrollIntoView({ block: "nearest" });
   }
 
   const read = filling(
@@ -153,7 +153,8 @@ export function setUpTraining(view) {
     if (problem) showProblem(problem);
     if (!modelId) return;
     trained = { id: modelId, files: state.files };
-    if (view.isConnected) location.hash = `#/models/${modelId}`;
+    // After a reload the job may have ended long ago, and the user have come to train another.
+    if (view.isConnected && !job.id) location.hash = `#/models/${modelId}`;
   }
 
   function open(option) {

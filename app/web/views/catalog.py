@@ -12,7 +12,7 @@ from app.api.dependencies import ModelName, RuntimeOf, ServiceOf
 from app.service import tasks
 from app.store.models import DEFAULT_ALIAS
 from app.store.search import matching
-from app.web.comparison import why_incomparable
+from app.web.comparison import differing_options, why_incomparable
 from app.web.overview import OverviewOf
 from app.web.rendering import render
 from pricefit.options.pricing import EvaluationOptions
@@ -86,6 +86,7 @@ def comparison(a: str, b: str, store: OverviewOf) -> Response:
         store=store,
         summaries=summaries,
         incomparable=why_incomparable(*summaries),
+        settings=differing_options(*summaries),
         plots=accuracy.side_by_side(models),
     )
 

@@ -38,6 +38,7 @@ def model_page(model: ModelOf, request: Request, service: ServiceOf, store: Over
         effect_count=len(model.effects),
         index=index.plot(periods) if len(periods) > 1 else None,
         descent=descent.plots(model),
+        is_logged=model.line.log_target,
         terms=leading_terms(model),
         summary=model.summary,
         **_quoted(whole, given, request, with_sales=store.viewer.sees_sales),
@@ -83,7 +84,7 @@ def _quoted(
     return {
         "target": model.summary.target,
         "unit": model.line.target_format.unit,
-        "feature_count": len(model.summary.features),
+        "feature_count": len(model.line.features),
         "is_leaky": leaks(model.summary),
         "quote": asked,
         "comparables": comparables.side_by_side(model, asked),

@@ -41,7 +41,9 @@ def positions(model: Model, item: Floats, places: Floats) -> Plot | None:
         axes.linear("km north", [-reach, reach]),
     )
     plot.scatter("others", others[0, ::every], others[1, ::every], radius=1.5)
-    plot.scatter("up", near[0], near[1], radius=9, labels=[str(at + 1) for at in known])
+    # The most similar is drawn last, so that no other hides it.
+    ranks = [str(at + 1) for at in known[::-1]]
+    plot.scatter("ranked", near[0, ::-1], near[1, ::-1], radius=9, labels=ranks)
     if is_placed:
         plot.scatter("item", [0], [0], radius=12)
     return plot
