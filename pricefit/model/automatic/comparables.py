@@ -22,8 +22,8 @@ class Comparables:
         self._estimates = theta[0] + products[:, 0]
         self.points = self.space.points(self.rows, products[:, 1:], self._estimates)
         self._targets = line.as_target(sales.prices)
-        errors = (self._targets - self._estimates) / self.space.unit
-        scales = similarity.metric.scales
+        self.errors = self._targets - self._estimates
+        errors, scales = self.errors / self.space.unit, similarity.metric.scales
         self._neighbourhood = Neighbourhood(self.points, errors, sales.weights, scales)
 
     def near(self, rows: Rows, effects: Floats, estimates: Floats) -> tuple[Ints, Correction, Mask]:

@@ -8,10 +8,10 @@ import numpy as np
 from pricefit.core.arrays import Floats, Mask
 from pricefit.features.rows import UNSEEN, Rows
 from pricefit.model.automatic.comparables import Comparables
-from pricefit.model.automatic.imputation import DONORS, Imputer
+from pricefit.model.automatic.imputation import Imputer
 from pricefit.model.automatic.uncertainty import ErrorModel, Uncertainty, agreement, covariates
 from pricefit.model.conditional import ConditionalEstimator, Estimates, WouldBlockError
-from pricefit.model.intervals import ONE_SIGMA, calibrated_half_width, student_quantile
+from pricefit.model.intervals import ONE_SIGMA, calibrated_half_width, normal_quantile
 from pricefit.model.linear import LinearModel
 from pricefit.parallel import in_parallel
 
@@ -41,60 +41,58 @@ class AutomaticEstimator:
         # An unseen level has the average effect, as it had in validation.
         settled = known.copy()
         settled[len(design.numeric) :] |= rows.codes[design.level_codes] == UNSEEN
-        completed = np.zeros((2, len(rows)))
-        if (incomplete := ~settled.all(axis=0)).any():
-            completed[:, incomplete] = self._complete(
-                rows.take(incomplete), settled[:, incomplete], may_block
-            )
+        incomplete = ~settled.all(axis=0)
+        if incomplete.any() and not (may_block or self._conditioner or "_imputer" in vars(self)):
+            raise WouldBlockError
 
         def run(at: slice) -> Floats:
-            return self._corrected(rows.take(at), completed[0, at], incomplete[at], level)
+            products = design.times(some := rows.take(at), self._weights).T
+            products[0] += self._line.theta[0]
+            spreads = np.zeros((2, len(some)))
+            if (gaps := incomplete[at]).any():
+                found = self._complete(some.take(gaps), settled[:, at][:, gaps], may_block)
+                spreads[:, gaps], products[: len(found) - 2, gaps] = found[:2], found[2:]
+            return np.vstack([spreads, *self._corrected(some, products, level)])
 
-        estimates, corrections, *widths = _in_runs(run, len(rows))
+        imputed, observed, estimates, corrections, *widths = _in_runs(run, len(rows))
         factor, variance, noticed = self._uncertainty.novelty(rows, known)
-        # The variance is that of a few donors, and so is itself uncertain.
-        quantiles = [[student_quantile(each, DONORS - 1)] for each in (level, ONE_SIGMA)]
-        added = np.sqrt(variance + completed[1]) * quantiles
-        halves = np.hypot(factor * widths, added)
+        quantiles = [[normal_quantile(level)], [normal_quantile(ONE_SIGMA)]]
+        variances = np.square(np.divide(widths, quantiles)) + imputed
+        # How far the donors' own prices scatter is a second opinion, which counts as much.
+        variances = np.where(observed > 0, (variances + observed) / 2, variances)
+        halves = np.sqrt(factor**2 * variances + variance) * quantiles
         return Estimates(
-            estimates, halves, completed[1], corrections if self._correcting else None, noticed
+            estimates, halves, imputed, corrections if self._correcting else None, noticed
         )
 
-    def _corrected(self, rows: Rows, completed: Floats, incomplete: Mask, level: float) -> Floats:
-        """The line's estimates, their corrections, and two half-widths (4 × rows)."""
+    def _corrected(self, rows: Rows, products: Floats, level: float) -> list[Floats]:
+        """The line's estimates, their corrections, and two half-widths."""
         line, errors = self._line, self._errors
-        products = line.design.times(rows, self._weights)
-        estimates = np.where(incomplete, completed, line.theta[0] + products[:, 0])
+        estimates, from_terms, evidence = products[:3]
         widths = _widths(line.error_quantiles, level)
         corrections: Floats = np.zeros(len(rows))
-        agreed = products[:, :0]
+        agreed = products.T[:, :0]
         if self._correcting:
-            _, found, twinned = self._correcting.near(rows, products[:, 3:], estimates)
+            _, found, twinned = self._correcting.near(rows, products[3:].T, estimates)
             corrections = found.mean * np.float64(self._correcting.space.unit)
             agreed = agreement(found)
             if errors.twin_quantiles:
                 widths = np.where(twinned, _widths(errors.twin_quantiles, level), widths)
-        figures = covariates(line, estimates + corrections, products[:, 2], agreed)
-        return np.vstack(
-            [estimates, corrections, widths * self._uncertainty.scale(products[:, 1], figures)]
-        )
+        figures = covariates(line, estimates + corrections, evidence, agreed)
+        return [estimates, corrections, widths * self._uncertainty.scale(from_terms, figures)]
 
     def _complete(self, rows: Rows, known: Mask, may_block: bool) -> Floats:
-        """The estimates, and the variance that the missing features add."""
-        if self._conditioner:
-            found = self._conditioner.estimate(rows, known, ONE_SIGMA, may_block)
-            return np.array([found.line, found.added_variance])
-        if not may_block and "_imputer" not in vars(self):
-            raise WouldBlockError
-        imputer = self._imputer
-        return _in_runs(
-            lambda at: np.array(imputer.estimate(rows.take(at), known[:, at])), len(rows)
-        )
+        """As `Imputer.estimate`. With no donors there is no scatter, and only the estimate."""
+        if not self._conditioner:
+            return self._imputer.estimate(rows, known, self._weights[:, :3].copy())
+        found = self._conditioner.estimate(rows, known, ONE_SIGMA, may_block)
+        return np.array([found.added_variance, np.zeros(len(rows)), found.line])
 
     @cached_property
     def _imputer(self) -> Imputer:
-        assert self._comparables
-        return Imputer(self._line, self._comparables.rows, self._comparables.points.estimates)
+        sales = self._comparables
+        assert sales
+        return Imputer(self._line, sales.rows, sales.points.estimates, sales.errors)
 
 
 def _widths(quantiles: tuple[float, ...], level: float) -> Floats:

@@ -27,9 +27,9 @@ WEIGHT_STEPS = 32
 
 
 class Imputer:
-    def __init__(self, line: LinearModel, sales: Rows, estimates: Floats) -> None:
+    def __init__(self, line: LinearModel, sales: Rows, estimates: Floats, errors: Floats) -> None:
         self._design = design = line.design
-        self._theta, self._sales = np.array(line.theta), sales
+        self._theta, self._sales, self._errors = np.array(line.theta), sales, errors
         strongest = np.argsort(-np.array(line.spreads), kind="stable")[:MOST_PREDICTORS]
         scored = [at for at in strongest if design.features[at].name in design.scaler.position]
         categories = strongest[strongest >= len(design.numeric)]
@@ -65,8 +65,9 @@ class Imputer:
         self._signs = design.directions[self._predictors]
         self._slopes = lru_cache(4096)(self._regress)
 
-    def estimate(self, rows: Rows, known: Mask) -> tuple[Floats, Floats]:
-        """Each row's estimate, and the variance that the missing features add."""
+    def estimate(self, rows: Rows, known: Mask, weights: Floats) -> Floats:
+        """By row: the variance that the missing features add, and that with the donors' errors
+        too; the estimate; and the terms times the other `weights`, of which theta's are first."""
         design, values = self._design, self._standardised(rows)
         slopes = np.array([self._slopes(pattern.tobytes()) for pattern in known.T])
         # A constrained feature must not choose the donors, or raising it could lower the price.
@@ -84,9 +85,11 @@ class Imputer:
             np.where(numeric.repeat(count, 1), rows.numeric.repeat(count, 1), completed.numeric),
             np.where(lines.repeat(count, 1), rows.codes.repeat(count, 1), completed.codes),
         )
-        prices = design.times(completed, self._theta[1:]).reshape(donors.shape) + self._theta[0]
-        prices += np.matvec(values[:, None] - self._values[donors], slopes)
-        return prices.mean(axis=1), prices.var(axis=1) * (count + 1) / max(count - 1, 1)
+        products = design.times(completed, weights).T.reshape(-1, *donors.shape)
+        prices = products[0]
+        prices += self._theta[0] + np.matvec(values[:, None] - self._values[donors], slopes)
+        spreads = _variance(prices), _variance(prices + self._errors[donors])
+        return np.vstack([*spreads, products.mean(axis=2)])
 
     def _regress(self, pattern: bytes) -> Floats:
         known = np.frombuffer(pattern, bool)
@@ -106,3 +109,9 @@ class Imputer:
     def _embed(self, rows: Rows, values: Floats) -> Floats:
         levels = code_vectors(rows.codes[self._level_lines].T).reshape(len(rows), -1)
         return np.hstack([values, SAME_LEVEL * levels])
+
+
+def _variance(prices: Floats) -> Floats:
+    """Of a new price about each row's mean. From the mean gap, which one odd donor moves less."""
+    count, gaps = prices.shape[1], np.abs(prices - prices.mean(axis=1, keepdims=True))
+    return np.pi / 2 * gaps.mean(axis=1) ** 2 * (count + 1) / max(count - 1, 1)

@@ -12,6 +12,8 @@ from pricefit.tables import Column, level_key
 
 FEWEST_NAMES = 20
 FEWEST_WORD_ROWS = 4
+# Fewer are slips. Were they a level, an empty cell would be priced like them, and not as unknown.
+FEWEST_BLANKS = 3
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,8 @@ def tally(column: Column, codes: Ints) -> Tally:
     names = ["", *column.labels]
     rows = np.bincount(codes + 1, minlength=len(names))
     labels = Counter({names[at]: int(rows[at]) for at in np.flatnonzero(rows)})
+    if labels[""] < FEWEST_BLANKS:
+        del labels[""]
     keys = [(level_key(label), count) for label, count in labels.items()]
     if len(keys) < FEWEST_NAMES or sum(" " in key for key, _ in keys) < len(keys) / 3:
         return Tally(column.name, labels, Counter(), Counter())
