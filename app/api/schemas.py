@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, SkipValidation, ValidationErr
 from pricefit.errors import InvalidInputError, Notice, TooLargeError, clip
 from pricefit.features.inputs import Value
 from pricefit.model.answers import Quote, RowPrediction
-from pricefit.model.coefficients import Coefficient
+from pricefit.model.covariance.coefficients import Coefficient
 from pricefit.model.summary import Effect
 from pricefit.options.pricing import WHICH_MODEL, QuoteOptions
 from pricefit.options.reading import MAX_CELL_LENGTH

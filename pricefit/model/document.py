@@ -10,7 +10,7 @@ from pricefit.core.arrays import Floats
 from pricefit.errors import InvalidInputError, clip
 from pricefit.features.columns import Frozen
 from pricefit.model.automatic.sales import Sales
-from pricefit.model.coefficients import readable_theta
+from pricefit.model.covariance.coefficients import readable_theta
 from pricefit.model.linear import LinearModel
 from pricefit.model.summary import History, PlotData, Summary
 from pricefit.tables import find_name

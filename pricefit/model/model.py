@@ -17,7 +17,7 @@ from pricefit.errors import InvalidInputError, counted
 from pricefit.features.inputs import InputParser, Inputs
 from pricefit.model import answers, evaluation, files
 from pricefit.model.automatic.sales import Sales
-from pricefit.model.conditional import CACHE_ROOM
+from pricefit.model.covariance.conditional import CACHE_ROOM
 from pricefit.model.document import (
     FORMAT_VERSION,
     Document,

@@ -16,10 +16,10 @@ from pricefit.features.rows import LEFT_OUT, Rows
 from pricefit.model.automatic.comparables import Comparables
 from pricefit.model.automatic.estimator import AutomaticEstimator
 from pricefit.model.automatic.sales import Sales
-from pricefit.model.conditional import ConditionalEstimator, WouldBlockError
+from pricefit.model.covariance.conditional import ConditionalEstimator, WouldBlockError
+from pricefit.model.covariance.redundancy import Redundancy
 from pricefit.model.explanation import Explainer
 from pricefit.model.linear import LinearModel
-from pricefit.model.redundancy import Redundancy
 from pricefit.options.pricing import QuoteOptions
 from pricefit.tables import word_codes
 

@@ -11,7 +11,7 @@ from pydantic import JsonValue
 
 from pricefit.errors import Notice
 from pricefit.features.columns import Category
-from pricefit.model.coefficients import Coefficient, coefficient_table, readable_theta
+from pricefit.model.covariance.coefficients import Coefficient, coefficient_table, readable_theta
 from pricefit.model.linear import LinearModel
 from pricefit.model.model import Model
 from pricefit.model.rarity import common_terms

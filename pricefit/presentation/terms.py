@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from pricefit.model.coefficients import USUAL_CONFIDENCE, Coefficient
+from pricefit.model.covariance.coefficients import USUAL_CONFIDENCE, Coefficient
 from pricefit.model.model import Model
 from pricefit.model.redaction import visible_coefficients
 

@@ -13,7 +13,7 @@ from pricefit.core.ratios import ratio_study
 from pricefit.errors import InvalidInputError, Notice, listing
 from pricefit.features.columns import Category, Date, Feature, iso_date
 from pricefit.features.design import Design
-from pricefit.model.coefficients import readable_theta, shown_terms
+from pricefit.model.covariance.coefficients import readable_theta, shown_terms
 from pricefit.model.intervals import error_quantiles
 from pricefit.model.linear import LinearModel
 from pricefit.model.model import new_identity

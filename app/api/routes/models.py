@@ -21,7 +21,7 @@ from app.api.read_key import require_sales
 from app.api.schemas import Coefficients, Effects
 from app.service import tasks
 from app.store.search import matching
-from pricefit.model.coefficients import USUAL_CONFIDENCE
+from pricefit.model.covariance.coefficients import USUAL_CONFIDENCE
 from pricefit.model.document import Document
 from pricefit.model.evaluation import Evaluation
 from pricefit.model.redaction import visible_coefficients

@@ -10,7 +10,7 @@ from pricefit.features.rows import UNSEEN, Rows
 from pricefit.model.automatic.comparables import Comparables
 from pricefit.model.automatic.imputation import Imputer
 from pricefit.model.automatic.uncertainty import ErrorModel, Uncertainty, agreement, covariates
-from pricefit.model.conditional import ConditionalEstimator, Estimates, WouldBlockError
+from pricefit.model.covariance.conditional import ConditionalEstimator, Estimates, WouldBlockError
 from pricefit.model.intervals import ONE_SIGMA, calibrated_half_width, normal_quantile
 from pricefit.model.linear import LinearModel
 from pricefit.parallel import in_parallel
@@ -59,7 +59,7 @@ class AutomaticEstimator:
         quantiles = [[normal_quantile(level)], [normal_quantile(ONE_SIGMA)]]
         variances = np.square(np.divide(widths, quantiles)) + imputed
         # How far the donors' own prices scatter is a second opinion, which counts as much.
-        variances = np.where(observed > 0, (variances + observed) / 2, variances)
+        variances = np.where(observed > 0, np.sqrt(variances * observed), variances)
         halves = np.sqrt(factor**2 * variances + variance) * quantiles
         return Estimates(
             estimates, halves, imputed, corrections if self._correcting else None, noticed

@@ -36,21 +36,29 @@ class Imputer:
         names = {design.features[at].name for at in scored}
         self._scaler = Scaler([x for x in design.scores if x.feature in names], design.position)
         numeric = [design.position[name] for name in self._scaler.position]
-        self._predictors = np.array([*numeric, *categories], np.intp)
-        self._level_lines = design.level_codes[categories - len(design.numeric)]
+        # A name counts once whole, and once by each of its first two words.
+        lines = [
+            (at, design.level_codes[at - len(design.numeric)] + words)
+            for at in categories
+            for words in range(3 if design.categories[at - len(design.numeric)].phrases else 1)
+        ]
+        self._predictors = np.array([*numeric, *(at for at, _ in lines)], np.intp)
+        self._level_lines = np.array([line for _, line in lines], np.intp)
 
         # A level stands for the mean estimate of its sales. Negative codes index from the end.
         centred = (estimates - estimates.mean()) / (estimates.std() or 1)
         self._level_means = []
-        for at, codes in zip(categories, sales.codes[self._level_lines], strict=True):
+        for at, code in lines:
             category = design.categories[at - len(design.numeric)]
-            size = len(category.level_names) + 2
-            sums, rows = (np.bincount(codes % size, each, size) for each in (centred, None))
+            size = max(len(category.level_names), len(category.phrases)) + 2
+            codes = sales.codes[code] % size
+            sums, rows = (np.bincount(codes, each, size) for each in (centred, None))
             means, ordered = sums / (rows + LEVEL_PRIOR), slice(category.ordered)
             means[ordered] = np.maximum.accumulate(means[ordered])
             self._level_means.append(means)
-        self._mean, self._sd = centre_and_spread(self._predictor_values(sales))
-        self._values = self._standardised(sales)
+        values = self._predictor_values(sales)
+        self._mean, self._sd = centre_and_spread(values)
+        self._values = (values - self._mean) / self._sd
         self._index = WeightedIndex(self._embed(sales, self._values), WEIGHT_STEPS)
 
         sample = np.arange(0, len(sales), -(-len(sales) // REGRESSION_ROWS))
