@@ -11,7 +11,7 @@ from pricefit.parallel import spread
 from pricefit.tables import Chunk, Table
 from pricefit.training.data import hashing
 from pricefit.training.data.hashing import Hashes
-from pricefit.training.data.head import as_floats
+from pricefit.training.data.selection.head import as_floats
 
 
 @dataclass(frozen=True)

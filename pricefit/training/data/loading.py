@@ -19,8 +19,8 @@ from pricefit.training.data import hashing
 from pricefit.training.data.batch import Batch
 from pricefit.training.data.dataset import Dataset, Schema
 from pricefit.training.data.grouping import Grouping
-from pricefit.training.data.head import as_floats
 from pricefit.training.data.selection import Selection
+from pricefit.training.data.selection.head import as_floats
 
 # A batch should fit the processor's cache, yet be long enough to be worth its summary.
 BATCH_CELLS = 1 << 21

@@ -7,7 +7,7 @@ import numpy as np
 
 from pricefit.model.summary import Reason
 from pricefit.tables import name_words
-from pricefit.training.data.head import Head
+from pricefit.training.data.selection.head import Head
 
 ROW_NUMBER = re.compile(
     r"(?:s[lr]? ?)?no|nr|case|obs|row(?: ?(?:names?|num(?:ber)?))?|serial|index|idx|order"

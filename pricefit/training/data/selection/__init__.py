@@ -10,9 +10,9 @@ from pricefit.parallel import spread
 from pricefit.tables import Column, Condition, RawTable, Table, read_table
 from pricefit.training.data import identifiers
 from pricefit.training.data.constraints import Constraints
-from pricefit.training.data.head import Head
-from pricefit.training.data.leaks import find_leaks, leak_notices
-from pricefit.training.data.roles import Roles
+from pricefit.training.data.selection.head import Head
+from pricefit.training.data.selection.leaks import find_leaks, leak_notices
+from pricefit.training.data.selection.roles import Roles
 
 FEW_LEVELS = 20
 

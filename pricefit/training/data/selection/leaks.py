@@ -15,7 +15,7 @@ from pricefit.core.arrays import Floats, Mask
 from pricefit.errors import Notice, listing
 from pricefit.model.summary import Reason
 from pricefit.tables import name_words
-from pricefit.training.data.head import Head
+from pricefit.training.data.selection.head import Head
 
 SAMPLE_ROWS = 128
 FEWEST_ROWS = 10
