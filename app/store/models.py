@@ -12,7 +12,7 @@ from app.store.database import Database
 from app.store.schema import aliases, models, revision
 from app.store.search import keywords
 from pricefit.errors import ConflictError, NotFoundError, clip, listing
-from pricefit.model.document import FORMAT_VERSION, Document, pack_symmetric, upgraded
+from pricefit.model.document import FORMAT_VERSION, Document, pack, upgraded
 from pricefit.model.linear import LinearModel
 from pricefit.model.model import Model
 from pricefit.model.summary import ModelPage, Summary
@@ -85,7 +85,7 @@ class ModelStore:
             "line": model.line.model_dump_json(),
             "history": model.history.model_dump_json(),
             "portrait": model.plots.model_dump_json(),
-            "covariance": pack_symmetric(model.cross),
+            "covariance": pack(model.moments),
             "sales": model.sales and model.sales.model_dump_json(),
             "keywords": keywords(model.summary),
             "trained_at": model.summary.trained_at.timestamp(),

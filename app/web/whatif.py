@@ -62,11 +62,11 @@ def ranked(model: Model) -> list[Feature]:
     """
     design, weights = model.line.design, np.array(model.line.theta[1:])
     telling = np.array(model.line.spreads)
-    if model.cross is not None:
-        pull = model.cross @ weights
+    if model.moments:
+        pull = model.moments.times(weights[None])[0]
         # A redundant feature has no weight, so it is ranked by the one that it would have alone.
         spare = design.terms_made_from(~model.line.needed)
-        weights[spare] = pull[spare] / model.cross.diagonal()[spare].clip(1e-300)
+        weights[spare] = pull[spare] / model.moments.squares[spare].clip(1e-300)
         telling = np.abs(design.shares.T @ (weights * pull))
     return [design.features[at] for at in np.argsort(-telling, kind="stable")]
 

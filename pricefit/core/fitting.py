@@ -14,6 +14,7 @@ from pricefit.core import descent
 from pricefit.core.arrays import Floats, Ints, Mask, submatrix
 from pricefit.core.moments import Moments
 from pricefit.core.rank import cholesky, find_basis, solve_factored
+from pricefit.core.within import Within
 from pricefit.options.training import USUAL_ITERATIONS
 
 # Converged: the gradient has shrunk to this share of its length at zero weights.
@@ -127,6 +128,15 @@ def pose(moments: Moments, method: Method, *, penalised: bool) -> Problem:
     return Problem(kept, scale, gram, b, l1, l2, signs, terms.mean, float(seen.mean[-1]), factor)
 
 
+def eliminate(moments: Moments, method: Method) -> Within | None:
+    """Without its block, if it has one and the method is least squares by any steps."""
+    from_zeros = isinstance(method.start, str) and method.start == "zeros"
+    any_steps = from_zeros and method.max_iterations and not method.learning_rate
+    if moments.block and method.intercept and method.is_free and any_steps:
+        return within if (within := Within(moments)).has_reference else None
+    return None
+
+
 def penalty_scale(moments: Moments, method: Method) -> Floats:
     """What each weight is multiplied by before a penalty or a fixed rate acts on it."""
     if method.penalties is not None:
@@ -137,6 +147,11 @@ def penalty_scale(moments: Moments, method: Method) -> Floats:
 
 def fit(moments: Moments, method: Method) -> Fit:
     """Minimise the cost. The last column of the moments is the target."""
+    if within := eliminate(moments, method):
+        inner = fit(within.moments, method)
+        trail = within.thetas(inner.trail, moments.mean[-1], moments.products[:-1, -1])
+        trail[0] = 0
+        return replace(inner, theta=trail[-1], kept=within.kept(inner.kept), trail=trail)
     problem = pose(moments, method, penalised=method.alpha > 0)
     if method.learning_rate is None:
         return _fit_with_chosen_steps(moments, problem, method)
@@ -153,6 +168,9 @@ def fit_stably(moments: Moments, method: Method) -> Fit:
 
 def refitter(moments: Moments, method: Method) -> Callable[[float, Floats], Floats]:
     """The optimal theta for any target on these terms, given its mean and centred products."""
+    if within := eliminate(moments, method):
+        inner = refitter(within.moments, method)
+        return lambda mean, x: within.thetas(inner(mean, within.products(x))[None], mean, x)[0]
     problem = pose(moments, method, penalised=method.alpha > 0)
     l1, l2 = method.alpha * problem.l1, method.alpha * problem.l2
     is_smooth = not (l1.any() or problem.signs.any())
@@ -180,7 +198,7 @@ def refitter(moments: Moments, method: Method) -> Callable[[float, Floats], Floa
 def mean_squared_error(moments: Moments, thetas: Floats) -> Floats:
     """The error of each row of `thetas` on the rows that the moments summarise."""
     signed = np.column_stack([thetas[:, 1:], np.full(len(thetas), -1.0)])
-    spread = np.vecdot(signed @ moments.cross, signed) / moments.weight
+    spread = np.vecdot(moments.times(signed), signed) / moments.weight
     return np.maximum(spread, 0) + (signed @ moments.mean + thetas[:, 0]) ** 2
 
 

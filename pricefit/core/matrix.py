@@ -10,6 +10,7 @@ from pricefit.core.arrays import Floats, Ints
 
 # Up to this many gathered numbers, indexing is quicker than setting up a sparse product.
 GATHER_LIMIT = 20_000
+NO_BLOCK = range(0)
 
 
 @dataclass
@@ -17,16 +18,19 @@ class Matrix:
     """n rows of `width` terms, stored term by term.
 
     The first terms are `dense` (d × n). Of the rest a row has few that are not zero, each
-    in one of its s slots: `index` (s × n) names the term and `value` (s × n) holds it.
+    in one of its s slots: `index` (s × n) names the term and `value` (s × n) holds it. A `block`
+    of those terms are indicators of which a row has at most one.
     """
 
     dense: Floats
     index: Ints
     value: Floats
     width: int
+    block: range = NO_BLOCK
 
     def take(self, rows: slice | Ints) -> Matrix:
-        return Matrix(self.dense[:, rows], self.index[:, rows], self.value[:, rows], self.width)
+        parts = self.dense[:, rows], self.index[:, rows], self.value[:, rows]
+        return Matrix(*parts, self.width, self.block)
 
     def times(self, weights: Floats | sparse.csr_array) -> Floats:
         """X·w, for one vector of weights (width) or several (width × m), which may be sparse."""

@@ -45,7 +45,7 @@ class RidgeFactor:
         self.weight, self.mean = rest.weight, rest.mean[:-1]
         self._target = float(rest.mean[-1]), rest.products()
 
-        variances = moments.cross.diagonal()[:-1]
+        variances = moments.squares[:-1]
         self.is_rounded = False
         if len(order) > MOST_DOUBLE_TERMS and not signs.any() and variances.max() < 1e30:
             with suppress(np.linalg.LinAlgError):

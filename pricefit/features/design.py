@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from pricefit.core.arrays import Floats, Ints, Mask
-from pricefit.core.matrix import Matrix
+from pricefit.core.matrix import NO_BLOCK, Matrix
 from pricefit.errors import InvalidInputError
 from pricefit.features.columns import Feature
 from pricefit.features.feature_set import FeatureSet
@@ -47,7 +47,8 @@ class Design(FeatureSet):
                 f"The features make {len(self.terms):,} terms and the limit is {MAX_TERMS:,}. "
                 "Leave columns out with exclude=, raise min_level_rows= or lower degree=.",
             )
-        self.run_rows = max(RUN_CELLS // (len(self.terms) + 1), 512)
+        self.block = self._encoders[-1].block if self._encoders else NO_BLOCK
+        self.run_rows = max(RUN_CELLS // (len(self.terms) - len(self.block) + 1), 512)
         self.knots = {name: at for each in self._encoders for name, at in each.knots.items()}
 
     def __reduce__(self) -> tuple[type[Self], tuple[object, ...]]:
@@ -67,7 +68,7 @@ class Design(FeatureSet):
         slots = self._encoders[-1].slots if self._encoders else None
         index, value = slots(values) if slots else (rows.codes[:0], rows.numeric[:0])
         stacked = dense[0] if len(dense) == 1 else np.concatenate([rows.numeric[:0], *dense])
-        return Matrix(stacked, index, value, len(self.terms))
+        return Matrix(stacked, index, value, len(self.terms), self.block)
 
     def times(self, rows: Rows, weights: Floats | sparse.csr_array) -> Floats:
         """The rows' terms times the weights, in little memory."""

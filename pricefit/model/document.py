@@ -7,6 +7,7 @@ import orjson
 from pydantic import ConfigDict, Field, ValidationError, model_validator
 
 from pricefit.core.arrays import Floats
+from pricefit.core.moments import Moments
 from pricefit.errors import InvalidInputError, clip
 from pricefit.features.columns import Frozen
 from pricefit.model.automatic.sales import Sales
@@ -31,7 +32,8 @@ class Document(Frozen):
     plots: PlotData
     covariance: bytes = Field(
         description="The terms' centred cross-products: the lower triangle, row by row, as "
-        "little-endian doubles. Empty if the sales serve for features that are left out."
+        "little-endian doubles. If it is shorter, each row without the columns of the largest "
+        "category of 200 terms or more. Empty if the sales serve for features that are left out."
     )
     sales: Sales | None = None
 
@@ -63,7 +65,8 @@ class Document(Frozen):
         if self.sales and not (self.line.similarity and self.sales.fit(self.line.design)):
             raise ValueError("the sales do not fit the line")
         is_needless = self.sales and self.line.errors and not self.covariance
-        if len(self.covariance) != 4 * terms * (terms + 1) and not is_needless:
+        sizes = 4 * terms * (terms + 1), 8 * terms * (terms - len(self.line.design.block))
+        if len(self.covariance) not in sizes and not is_needless:
             raise ValueError(f"covariance does not have the size of {terms} terms")
         if not np.isfinite(np.frombuffer(self.covariance, "<f8")).all():
             raise ValueError("covariance is not finite")
@@ -107,16 +110,25 @@ def upgraded(document: dict[str, Any]) -> dict[str, Any]:
     return document | {"format_version": FORMAT_VERSION}
 
 
-def pack_symmetric(matrix: Floats | None) -> bytes:
-    if matrix is None:
+def pack(terms: Moments | None) -> bytes:
+    """The lower triangle of the cross-products, unless those outside the block are fewer."""
+    if terms is None:
         return b""
-    return matrix[np.tri(len(matrix), dtype=bool)].astype("<f8", copy=False).tobytes()
+    size = len(terms.mean)
+    stored = terms.products
+    if stored.size >= size * (size + 1) // 2:
+        stored = terms.cross[np.tri(size, dtype=bool)]
+    return stored.astype("<f8", copy=False).tobytes()
 
 
-def unpack_symmetric(packed: bytes, size: int) -> Floats:
-    lower, matrix = np.tri(size, dtype=bool), np.empty((size, size))
-    matrix[lower] = matrix.T[lower] = np.frombuffer(packed, "<f8")
-    return matrix
+def unpack(packed: bytes, line: LinearModel) -> Moments:
+    size, block = len(line.kept), line.design.block
+    values: Floats = np.frombuffer(packed, "<f8")
+    if len(values) == size * (size + 1) // 2:
+        lower, cross = np.tri(size, dtype=bool), np.empty((size, size))
+        cross[lower] = cross.T[lower] = values
+        values = np.delete(cross, block, axis=1) if block else cross
+    return Moments(line.rows, line.rows, np.array(line.term_means), values.reshape(size, -1), block)
 
 
 def invalid_document(fault: str) -> InvalidInputError:

@@ -87,7 +87,7 @@ class LinearModel(Frozen):
     def ridge(self, known: Mask, moments: Moments) -> Floats | float:
         """How far to distrust the covariance of the known terms when guessing the others."""
         if self.penalties:
-            return np.array(self.penalties)[known] / moments.cross.diagonal()[known].clip(1e-9)
+            return np.array(self.penalties)[known] / moments.squares[known].clip(1e-9)
         # Past half as many terms as rows, a penalised model's covariance is mostly noise.
         return 0.0 if self.least_squares else max(known.sum() / self.rows - 0.5, 0.0)
 
@@ -100,7 +100,7 @@ class LinearModel(Frozen):
     def with_spreads(self, moments: Moments) -> Self:
         """With the figures that come from the terms' moments, which need not be kept."""
         weights = self.effect_weights
-        variances = np.abs(weights.T.multiply(weights.T @ moments.cross).sum(axis=1))
+        variances = np.abs(weights.T.multiply(moments.times(weights.T)).sum(axis=1))
         spreads = np.sqrt(variances / self.rows)[self.design.factor_of]
         return self.changed(term_sds=tuple(moments.sd.tolist()), spreads=tuple(spreads.tolist()))
 

@@ -11,7 +11,6 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 
-from pricefit.core.arrays import Floats
 from pricefit.core.moments import Moments
 from pricefit.errors import InvalidInputError, counted
 from pricefit.features.inputs import InputParser, Inputs
@@ -22,8 +21,8 @@ from pricefit.model.document import (
     FORMAT_VERSION,
     Document,
     invalid_document,
-    pack_symmetric,
-    unpack_symmetric,
+    pack,
+    unpack,
 )
 from pricefit.model.effects import effects
 from pricefit.model.evaluation.sales import sales_table
@@ -47,7 +46,7 @@ from pricefit.tables import require_name
 class Model:
     """`summary` is what the service answers for a model: its theta, metrics and warnings.
 
-    `cross` holds the centred cross-products of the line's terms, unless it is an automatic model
+    `moments` are those of the line's terms, unless it is an automatic model
     whose `sales` serve in their place.
     """
 
@@ -55,7 +54,7 @@ class Model:
     line: LinearModel
     history: History
     plots: PlotData
-    cross: Floats | None
+    moments: Moments | None
     sales: Sales | None = None
 
     def quote(
@@ -133,11 +132,13 @@ class Model:
 
     @classmethod
     def from_document(cls, document: Document) -> Self:
-        line, cross = document.line, None
-        if document.covariance:
-            cross = unpack_symmetric(document.covariance, len(line.kept))
-            line = line if line.spreads else line.with_spreads(_moments(line, cross))
-        return cls(document.summary, line, document.history, document.plots, cross, document.sales)
+        line, moments = document.line, None
+        if document.covariance or not (document.sales and line.errors):
+            moments = unpack(document.covariance, line)
+            line = line if line.spreads else line.with_spreads(moments)
+        return cls(
+            document.summary, line, document.history, document.plots, moments, document.sales
+        )
 
     @classmethod
     def from_json(cls, text: bytes) -> Self:
@@ -161,7 +162,7 @@ class Model:
             line=self.line,
             history=self.history,
             plots=self.plots,
-            covariance=pack_symmetric(self.cross),
+            covariance=pack(self.moments),
             sales=self.sales,
         )
 
@@ -177,7 +178,7 @@ class Model:
         """About the most memory that the model can come to hold."""
         levels = sum(len(each.levels) + len(each.pooled) for each in self.line.design.categories)
         items = 4 * len(self.line.theta) + 4 * levels + 2 * len(self.history.cost)
-        covariance = 0 if self.cross is None else (1 + CACHE_ROOM) * self.cross.nbytes
+        covariance = (1 + CACHE_ROOM) * 8 * len(self.line.kept) ** 2 if self.moments else 0
         design = self.line.design
         sales = len(self.sales or ()) * (
             48 * len(design.features) + 64 * len(design.categories) + 100
@@ -195,10 +196,6 @@ class Model:
         return len(self.line.theta) + (len(self.sales or ()) // 50 if searches else 0)
 
     @cached_property
-    def moments(self) -> Moments | None:
-        return None if self.cross is None else _moments(self.line, self.cross)
-
-    @cached_property
     def effects(self) -> list[Effect]:
         return self.plots.effects or effects(self.line)
 
@@ -211,10 +208,6 @@ class Model:
     @cached_property
     def predictor(self) -> Predictor:
         return Predictor(self.line, self.moments, self.sales)
-
-
-def _moments(line: LinearModel, cross: Floats) -> Moments:
-    return Moments(line.rows, line.rows, np.array(line.term_means), cross)
 
 
 def new_identity() -> dict[str, Any]:

@@ -55,7 +55,7 @@ class RedactedModel(Model):
             effects=model.plots.effects and _visible_effects(model.plots.effects, line),
         )
         history = model.history.model_copy(update={"theta": None} if hides_terms else {})
-        return cls(redacted_summary(model.summary, line), line, history, plots, model.cross)
+        return cls(redacted_summary(model.summary, line), line, history, plots, model.moments)
 
     @cached_property
     def effects(self) -> list[Effect]:

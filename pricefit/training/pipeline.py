@@ -6,6 +6,7 @@ import numpy as np
 from pydantic import ValidationError
 
 from pricefit.errors import InvalidInputError
+from pricefit.model.document import pack, unpack
 from pricefit.model.model import Model
 from pricefit.options.training import TrainOptions
 from pricefit.progress import reach
@@ -80,14 +81,13 @@ def fit(dataset: Dataset, config: FitConfig) -> Model:
     reach("checking", 0.95)
     warnings += tuple(diagnostics.diagnose(plain, folds.whole, sample, fitted, config))
     summary = report.summary(fitted, line, config, unusable, auto, list(warnings))
-    cross = None
+    moments = None
     if is_plain or not (sales and line.errors):
-        # Only one triangle is stored. Mirroring it makes a model the same before and after that.
-        cross = fitted.moments.without_target().cross
-        cross = np.where(np.tri(len(cross), dtype=bool), cross, cross.T)
+        # Through its stored form, so that a model is the same before and after being stored.
+        moments = unpack(pack(fitted.moments.without_target()), line)
     if config.keep_estimates and not sales:
         sales = held_out_sales(dataset, fitted)
     plots = plot_data(fitted, line, sample)
     if not config.keep_points:
         plots = plots.model_copy(update={"points": None})
-    return Model(summary, line, report.history(fitted, line), plots, cross, sales)
+    return Model(summary, line, report.history(fitted, line), plots, moments, sales)

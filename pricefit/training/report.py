@@ -176,7 +176,7 @@ def _metrics(fitted: FittedLine, config: FitConfig) -> Metrics:
     freedom = moments.rows - weights - centred
     if fitted.least_squares and freedom > 0 and (r2 := train["r2"]) is not None:
         train["adjusted_r2"] = 1 - (1 - r2) * (moments.rows - centred) / freedom
-        total = moments.cross[-1, -1] + (not centred) * moments.weight * moments.mean[-1] ** 2
+        total = moments.squares[-1] + (not centred) * moments.weight * moments.mean[-1] ** 2
         if scored.rss > 0:
             f = max(total - scored.rss, 0) / weights / (scored.rss / freedom)
             train |= {"f_statistic": f, "f_p_value": fdtrc(weights, freedom, f)}

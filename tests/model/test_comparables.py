@@ -78,6 +78,7 @@ def test_an_item_that_recurs_is_priced_as_it_sold_and_validation_says_so():
     )
     model = train_here(pl.concat([items] * 3), exclude=["address"])
     assert model.evaluate(items).mdape < 0.01 < 0.05 < model.summary.metrics.validation.mdape
+    assert [each.code for each in model.quote(items.row(0, named=True)).warnings] == ["sold_before"]
     assert "items_recur" in [notice.code for notice in model.summary.warnings]
 
 

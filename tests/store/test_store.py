@@ -61,7 +61,7 @@ def test_a_model_comes_back_exactly(service):
     model = service.keep(train_here(table, degree=2, log_target=True))
     loaded = service.store.load(model.summary.id)
     assert loaded.to_document().model_dump_json() == model.to_document().model_dump_json()
-    assert (loaded.cross == model.cross).all()
+    assert (loaded.moments.cross == model.moments.cross).all()
     assert dict(service.store.page(10, 0)) == {"models": [model.summary], "total": 1}
 
 

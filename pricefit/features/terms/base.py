@@ -9,6 +9,7 @@ from typing import Annotated, Literal, NamedTuple, Self, get_args
 from pydantic import AfterValidator, Field
 
 from pricefit.core.arrays import Floats, Ints
+from pricefit.core.matrix import NO_BLOCK
 from pricefit.features.columns import Frozen
 from pricefit.features.feature_set import FeatureSet
 from pricefit.features.rows import Rows
@@ -54,7 +55,8 @@ class Encoder:
     """Some terms, and how to compute them: all in `dense` (terms × rows), or else in `slots`.
 
     Either takes a few array operations however many features there are, which keeps one row
-    cheap. `knots` are where a feature's effect bends, and beyond its `bounds` it is flat.
+    cheap. `knots` are where a feature's effect bends, and beyond its `bounds` it is flat. The
+    `block` is as in `Matrix`.
     """
 
     terms: list[Term]
@@ -62,6 +64,7 @@ class Encoder:
     slots: Callable[[Values], tuple[Ints, Floats]] | None = None
     knots: Mapping[str, Knots] = field(default_factory=dict)
     bounds: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    block: range = NO_BLOCK
     uncentre: Callable[[Floats], Floats] = lambda theta: theta
 
 

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from pricefit.core.arrays import Floats, Mask
+from pricefit.errors import Notice
 from pricefit.features.rows import UNSEEN, Rows
 from pricefit.model.automatic.comparables import Comparables
 from pricefit.model.automatic.imputation import Imputer
@@ -16,6 +17,11 @@ from pricefit.model.linear import LinearModel
 from pricefit.parallel import in_parallel
 
 RUN_ROWS = 512
+SOLD_BEFORE = Notice(
+    "sold_before",
+    "This very item is among the sales, so its interval is as narrow as their repeats agree. If "
+    "those repeats are only copies, train with drop_duplicates=true.",
+)
 
 
 class AutomaticEstimator:
@@ -54,8 +60,9 @@ class AutomaticEstimator:
                 spreads[:, gaps], products[: len(found) - 2, gaps] = found[:2], found[2:]
             return np.vstack([spreads, *self._corrected(some, products, level)])
 
-        imputed, observed, estimates, corrections, *widths = _in_runs(run, len(rows))
+        imputed, observed, estimates, corrections, recurs, *widths = _in_runs(run, len(rows))
         factor, variance, noticed = self._uncertainty.novelty(rows, known)
+        noticed += [(row, SOLD_BEFORE) for row in np.flatnonzero(recurs).tolist()]
         quantiles = [[normal_quantile(level)], [normal_quantile(ONE_SIGMA)]]
         variances = np.square(np.divide(widths, quantiles)) + imputed
         # How far the donors' own prices scatter is a second opinion, which counts as much.
@@ -66,20 +73,27 @@ class AutomaticEstimator:
         )
 
     def _corrected(self, rows: Rows, products: Floats, level: float) -> list[Floats]:
-        """The line's estimates, their corrections, and two half-widths."""
+        """The line's estimates, their corrections, whether the item recurs, and two half-widths."""
         line, errors = self._line, self._errors
         estimates, from_terms, evidence = products[:3]
         widths = _widths(line.error_quantiles, level)
         corrections: Floats = np.zeros(len(rows))
+        recurs = corrections
         agreed = products.T[:, :0]
         if self._correcting:
             _, found, twinned = self._correcting.near(rows, products[3:].T, estimates)
             corrections = found.mean * np.float64(self._correcting.space.unit)
             agreed = agreement(found)
             if errors.twin_quantiles:
+                recurs = twinned.astype(float)
                 widths = np.where(twinned, _widths(errors.twin_quantiles, level), widths)
         figures = covariates(line, estimates + corrections, evidence, agreed)
-        return [estimates, corrections, widths * self._uncertainty.scale(from_terms, figures)]
+        return [
+            estimates,
+            corrections,
+            recurs,
+            widths * self._uncertainty.scale(from_terms, figures),
+        ]
 
     def _complete(self, rows: Rows, known: Mask, may_block: bool) -> Floats:
         """As `Imputer.estimate`. With no donors there is no scatter, and only the estimate."""

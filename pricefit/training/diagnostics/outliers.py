@@ -111,7 +111,7 @@ def _far_values(
 ) -> Iterator[FarValues]:
     """Those with leverage. The line passes close to them, so their errors hide them."""
     design, counts, prices = plain.design, plain.dataset.counts, fitted.residuals.train.prices
-    squares = dict(zip((term.group for term in design.terms), whole.cross.diagonal(), strict=False))
+    squares = dict(zip((term.group for term in design.terms), whole.squares, strict=False))
     columns: list[tuple[str, int | None, float, float, float, float]] = [
         (each.name, at, each.lowest, each.highest, each.mean, squares[each.name, 1])
         for at, each in enumerate(design.numbers)

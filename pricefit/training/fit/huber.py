@@ -190,5 +190,5 @@ def _round_pass(regression: Regression, sees: Mask) -> Callable[[Floats, Floats]
 def _distance(moments: Moments, changes: Floats) -> Floats:
     """How far each change of theta moves the estimates: the root mean square over the rows."""
     weights, terms = changes[:, 1:], moments.without_target()
-    spread = np.vecdot(weights @ terms.cross, weights).clip(0) / terms.weight
+    spread = np.vecdot(terms.times(weights), weights).clip(0) / terms.weight
     return np.sqrt(spread + (changes[:, 0] + weights @ terms.mean) ** 2)

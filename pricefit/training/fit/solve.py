@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from pricefit.core.arrays import Floats
-from pricefit.core.fitting import Fit, Method, UnstableRateError, fit, fit_stably
+from pricefit.core.fitting import Fit, Method, UnstableRateError, eliminate, fit, fit_stably
 from pricefit.core.moments import Moments
 from pricefit.core.path import candidate_alphas
 from pricefit.core.rank import find_basis
@@ -78,7 +78,12 @@ def solve(
 
     least_squares = fitted.optimal and method.is_free and not huber
     chosen_steps = method.learning_rate is None and method.tolerance is None
-    if least_squares and chosen_steps and method.max_iterations and _worth_refining(moments):
+    if (
+        least_squares
+        and chosen_steps
+        and method.max_iterations
+        and _worth_refining(moments, method)
+    ):
         for _ in range(2):
             fitted = replace(fitted, theta=_refine(regression, moments, method, fitted.theta))
 
@@ -123,10 +128,10 @@ def _winsorised(regression: Regression, folds: Folds, method: Method, huber: Hub
     return winsorise(regression, robust_theta(regression, folds, light, huber)).folds()
 
 
-def _worth_refining(moments: Moments) -> bool:
-    terms = moments.without_target()
-    if terms.rows * len(terms.mean) <= CHEAP_CELLS:
+def _worth_refining(moments: Moments, method: Method) -> bool:
+    if moments.rows * (len(moments.mean) - 1) <= CHEAP_CELLS:
         return True
+    terms = (within.moments if (within := eliminate(moments, method)) else moments).without_target()
     return find_basis(terms.correlation()).least_own_variance < ILL_CONDITIONED
 
 

@@ -8,8 +8,8 @@ from pricefit.model.summary import Dropped, Reason
 from pricefit.options.training import TrainOptions
 from pricefit.parallel import spread
 from pricefit.tables import Column, Condition, RawTable, Table, read_table
-from pricefit.training.data import identifiers
 from pricefit.training.data.constraints import Constraints
+from pricefit.training.data.selection import identifiers
 from pricefit.training.data.selection.head import Head
 from pricefit.training.data.selection.leaks import find_leaks, leak_notices
 from pricefit.training.data.selection.roles import Roles
