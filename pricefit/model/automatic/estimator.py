@@ -65,8 +65,10 @@ class AutomaticEstimator:
         noticed += [(row, SOLD_BEFORE) for row in np.flatnonzero(recurs).tolist()]
         quantiles = [[normal_quantile(level)], [normal_quantile(ONE_SIGMA)]]
         variances = np.square(np.divide(widths, quantiles)) + imputed
-        # How far the donors' own prices scatter is a second opinion, which counts as much.
-        variances = np.where(observed > 0, np.sqrt(variances * observed), variances)
+        if observed.any():
+            # The more of the donors' scatter is due to what is missing, the more it is believed.
+            share = np.sqrt(np.minimum(imputed / np.where(observed > 0, observed, np.inf), 1))
+            variances = variances ** (1 - share) * observed**share
         halves = np.sqrt(factor**2 * variances + variance) * quantiles
         return Estimates(
             estimates, halves, imputed, corrections if self._correcting else None, noticed

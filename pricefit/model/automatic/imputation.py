@@ -122,4 +122,6 @@ class Imputer:
 def _variance(prices: Floats) -> Floats:
     """Of a new price about each row's mean. From the mean gap, which one odd donor moves less."""
     count, gaps = prices.shape[1], np.abs(prices - prices.mean(axis=1, keepdims=True))
-    return np.pi / 2 * gaps.mean(axis=1) ** 2 * (count + 1) / max(count - 1, 1)
+    # The last factor is the variance of Student's t, as so few donors leave their scatter in doubt.
+    factor = np.pi / 2 * (count + 1) / max(count - 1, 1) * DONORS / (DONORS - 2)
+    return factor * gaps.mean(axis=1) ** 2
