@@ -40,9 +40,9 @@ def train(raw: RawTable, options: TrainOptions) -> Model:
     except np.linalg.LinAlgError:
         detail = "The terms are collinear and the penalty is too weak to settle them. Raise alpha."
         raise InvalidInputError("singular", detail) from None
-    if not (model.sales and selection.label):
+    if not (model.sales and selection.roles.label):
         return model
-    labels = selection.table.texts(raw.names.index(selection.label), model.sales.row_numbers)
+    labels = selection.table.texts(raw.names.index(selection.roles.label), model.sales.row_numbers)
     return replace(model, sales=model.sales.model_copy(update={"labels": tuple(labels)}))
 
 

@@ -37,15 +37,15 @@ def load_dataset(selection: Selection, options: TrainOptions) -> Dataset:
     columns = [table.columns[name] for name in selection.candidates]
     numeric = [column for column in columns if column.format.type != "category"]
     categories = [column for column in columns if column.format.type == "category"]
-    selection.constraints.check(columns)
+    selection.roles.constraints.check(columns)
     schema = Schema(
         target=table.columns[target],
         numeric=numeric,
         categories=categories,
         candidates=selection.candidates,
         free_text=selection.free_text,
-        time_column=selection.time_column,
-        constraints=selection.constraints,
+        time_column=selection.roles.time_column,
+        constraints=selection.roles.constraints,
         dropped=selection.dropped,
         notices=selection.notices,
         table_rows=table.rows,
@@ -53,18 +53,18 @@ def load_dataset(selection: Selection, options: TrainOptions) -> Dataset:
     if schema.rows_skipped == table.rows:
         detail = f"No row has a price in '{target}'. Fill it in, or name another with target=."
         raise InvalidInputError("no_rows", detail)
-    tests = [condition.test(table) for condition in selection.conditions]
+    tests = [condition.test(table) for condition in selection.roles.conditions]
 
     def usable(chunk: Chunk) -> Mask:
         wanted = ~np.isnan(chunk.values[target])
         for test in tests:
             wanted &= test(chunk)
-        if weight := selection.weight:
+        if weight := selection.roles.weight:
             _check_weights(weight, chunk.values[weight][wanted], chunk.row_numbers[wanted])
             wanted &= chunk.values[weight] > 0
         return wanted
 
-    folds, time = options.folds or USUAL_FOLDS, selection.time_column
+    folds, time = options.folds or USUAL_FOLDS, selection.roles.time_column
     periods = (time, _period_starts(table, time, usable, folds + 1)) if time else None
     group = selection.group
     grouping = Grouping.of(table, group, time, usable, options.seed, folds) if group else None
@@ -88,11 +88,13 @@ def load_dataset(selection: Selection, options: TrainOptions) -> Dataset:
     else:
         dataset = Dataset(schema, readers=[partial(batches, read) for read in table.readers])
     if not len(dataset):
-        fault = "meets where=. Loosen it" if selection.conditions else "has a weight above zero"
+        fault = (
+            "meets where=. Loosen it" if selection.roles.conditions else "has a weight above zero"
+        )
         raise InvalidInputError("no_rows", f"No row with a price {fault}.")
     if options.drop_duplicates:
         dataset = dataset.without_duplicates()
-    if not selection.weight:
+    if not selection.roles.weight:
         return dataset
     # With a mean weight of one, penalties and intervals are on the scale of a typical row.
     mean = dataset.total(lambda batch: batch.weighted(np.ones(len(batch))).sum()) / len(dataset)
@@ -114,7 +116,7 @@ def _builder(
     grouping: Grouping | None,
 ) -> Callable[[RowRange], Batch]:
     """`periods` are a time column and when each period starts; without, hashes make the folds."""
-    categories, weight, ids = schema.categories, selection.weight, selection.ids
+    categories, weight, ids = schema.categories, selection.roles.weight, selection.ids
     quantities = [column.name for column in (*schema.numeric, schema.target)]
     labelled = [column.name for column in categories]
     multipliers = hashing.column_multipliers(quantities, seed)

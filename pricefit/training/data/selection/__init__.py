@@ -7,8 +7,7 @@ from pricefit.errors import InvalidInputError, Notice, listing
 from pricefit.model.summary import Dropped, Reason
 from pricefit.options.training import TrainOptions
 from pricefit.parallel import spread
-from pricefit.tables import Column, Condition, RawTable, Table, read_table
-from pricefit.training.data.constraints import Constraints
+from pricefit.tables import Column, RawTable, Table, read_table
 from pricefit.training.data.selection import identifiers
 from pricefit.training.data.selection.head import Head
 from pricefit.training.data.selection.leaks import find_leaks, leak_notices
@@ -30,12 +29,8 @@ class Selection:
     candidates: list[str]
     free_text: dict[str, str]
     dropped: list[Dropped]
-    conditions: list[Condition]
-    time_column: str | None
-    weight: str | None
+    roles: Roles
     group: str | None
-    label: str | None
-    constraints: Constraints
     ids: list[str]
     notices: list[Notice]
 
@@ -109,12 +104,8 @@ def select(raw: RawTable, options: TrainOptions) -> Selection:
         candidates=candidates,
         free_text=free_text,
         dropped=[Dropped(name=name, reason=reason) for name, reason in reasons.items() if reason],
-        conditions=roles.conditions,
-        time_column=roles.time_column,
-        weight=roles.weight,
+        roles=roles,
         group=group,
-        label=roles.label,
-        constraints=roles.constraints,
         ids=[name for name in names if name == group or (name in ids and reasons[name])],
         notices=table.notices + [each for column in heard for each in column.notices] + notices,
     )
