@@ -63,6 +63,8 @@ class Predictor:
         is_flat[1, len(design.numbers) :] = False
         self._usual_low, self._usual_high = np.where(is_flat, [[[-np.inf]], [[np.inf]]], usual)
         self._floor = -np.inf if line.allow_negative else 0.0
+        if line.log_target:  # its price is zero only by underflow
+            self._floor = float(np.finfo(float).tiny)
         self._left_out = lru_cache(1024)(self._left_out_notices)
 
     @cached_property
@@ -202,7 +204,7 @@ class Predictor:
             notices[row] += (NO_INTERVAL,)
         np.maximum(bounds[1], floor, out=bounds[1])
         for row in np.flatnonzero(~servable).tolist():
-            if -np.inf < estimate[row] < floor:
+            if -np.inf < estimate[row] < 0:
                 error = InvalidInputError(
                     "negative_price",
                     f"The line gives {estimate[row]:.6g} here, and no negative price is served. "

@@ -248,3 +248,9 @@ def test_a_model_s_options_reproduce_it(api, options, rows):
 )
 def test_when_the_search_runs(rows, options, searches):
     assert bool(train_here(SALES.head(rows), **options).summary.auto) == searches
+
+
+def test_a_log_price_that_underflows_is_refused_and_not_served_as_zero():
+    table = pl.DataFrame({"age": [1, 2, 3, 4], "price": [90, 80, 72, 63]})
+    with pytest.raises(InvalidInputError, match="too large"):
+        train_here(table, log_target=True).quote(age=1e6)
