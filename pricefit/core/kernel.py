@@ -22,6 +22,7 @@ PRIOR = 1.0
 # Past this, single precision could not tell near neighbours apart.
 LOG_RANGE = 6.0
 SLOPE_UNIT = 0.1
+SAME = 1e-3
 
 
 class Pairs(NamedTuple):
@@ -38,6 +39,11 @@ class Pairs(NamedTuple):
 
     def take(self, rows: slice | Mask) -> Pairs:
         return Pairs._make(each[rows] for each in self)
+
+    @property
+    def recurs(self) -> Mask:
+        """By row. A twin may still differ in a constrained feature, as its estimate then shows."""
+        return np.any(self.twins & (np.abs(self.rises) < SAME), axis=1)
 
 
 class Metric(NamedTuple):

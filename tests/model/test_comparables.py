@@ -82,6 +82,33 @@ def test_an_item_that_recurs_is_priced_as_it_sold_and_validation_says_so():
     assert "items_recur" in [notice.code for notice in model.summary.warnings]
 
 
+def test_an_item_that_differs_in_a_constrained_feature_was_not_sold_before():
+    items = SALES.head(700)
+    model = train_here(pl.concat([items] * 3), exclude=["address"], increasing=["size"])
+    sold = items.row(0, named=True)
+    assert [each.code for each in model.quote(sold).warnings] == ["sold_before"]
+    assert not model.quote(sold | {"size": 80}).warnings
+
+
+def test_their_weights_are_shares_even_if_most_features_are_left_out(model):
+    nearest = model.quote(size=100, comparables=30).comparables
+    assert 0.9 < sum(sale.weight for sale in nearest) <= 1
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_they_do_not_correct_an_exact_line_for_its_rounding(seed):
+    table = streets(300, seed).with_columns(town=pl.Series([*"vwxyz"] * 60))
+    table = table.with_columns(price=10 + 10 * (pl.col("town") == "v"))
+    assert "comparables" not in train_here(table).summary.auto.chosen
+
+
+def test_with_no_kept_sales_a_partial_quote_is_no_wider_than_it_must_be(data):
+    ames = pl.read_csv(data / "prices/ames_kaggle_train.csv", infer_schema=False)
+    model = train_here(ames.head(1000), keep_sales=False)
+    unseen = ames.tail(460).select("GrLivArea", "Neighborhood", "SalePrice")
+    assert 0.85 <= model.evaluate(unseen).coverage <= 0.95
+
+
 def test_scattered_blanks_are_all_priced_with_wider_intervals(model):
     random = np.random.default_rng(0)
     holed = UNSEEN.with_columns(

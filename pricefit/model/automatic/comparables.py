@@ -29,13 +29,13 @@ class Comparables:
     def near(self, rows: Rows, effects: Floats, estimates: Floats) -> tuple[Ints, Correction, Mask]:
         """Each row's nearest sales, what they say of its estimate, and whether one is a twin."""
         at, pairs = self._neighbourhood.pairs(self.space.points(rows, effects, estimates))
-        return at, correct(pairs, self.similarity.metric), pairs.twins.any(axis=1)
+        return at, correct(pairs, self.similarity.metric), pairs.recurs
 
     def describe(self, rows: Rows, estimates: Floats, count: int) -> list[list[dict[str, Any]]]:
         """For each row, its `count` nearest sales as JSON, nearest first."""
         line, sales = self._line, self._sales
         at, found, _ = self.near(rows, line.design.times(rows, self.effect_weights), estimates)
-        shares = found.weights / (found.weights.sum(axis=1) + self.similarity.shrinkage)[:, None]
+        shares = found.weights / (found.weights.sum(axis=1, keepdims=True, dtype=float) + 1e-300)
         order = np.lexsort([sales.row_numbers[at], -shares])[:, :count]
         at, shares = np.take_along_axis(at, order, 1), np.take_along_axis(shares, order, 1)
         moves = (1 - self.similarity.slope) * (estimates[:, None] - self._estimates[at])

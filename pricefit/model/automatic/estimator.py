@@ -98,11 +98,18 @@ class AutomaticEstimator:
         ]
 
     def _complete(self, rows: Rows, known: Mask, may_block: bool) -> Floats:
-        """As `Imputer.estimate`. With no donors there is no scatter, and only the estimate."""
+        """As `Imputer.estimate`. With no donors there is no scatter, and the terms of the
+        missing features are at their means."""
         if not self._conditioner:
             return self._imputer.estimate(rows, known, self._weights[:, :3].copy())
         found = self._conditioner.estimate(rows, known, ONE_SIGMA, may_block)
-        return np.array([found.added_variance, np.zeros(len(rows)), found.line])
+        design, means = self._line.design, np.array(self._line.term_means)
+        others = []
+        for weights in self._weights.T[1:3]:
+            by_feature = design.shares.multiply(weights[:, None]).tocsr()
+            effects = np.where(known.T, design.times(rows, by_feature), means @ by_feature)
+            others.append(effects.sum(axis=1))
+        return np.array([found.added_variance, np.zeros(len(rows)), found.line, *others])
 
     @cached_property
     def _imputer(self) -> Imputer:

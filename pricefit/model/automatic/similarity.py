@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from pricefit.core.arrays import Floats, Ints, Mask, as_column
-from pricefit.core.kernel import Metric, Pairs
+from pricefit.core.kernel import SAME, Metric, Pairs
 from pricefit.core.neighbours import TreeIndex, WeightedIndex
 from pricefit.features.columns import LEADING_WORDS, Frozen
 from pricefit.features.design import Design
@@ -22,7 +22,6 @@ CODE_DIMENSIONS = 8
 # The search ignores dimensions that add less than this to a typical distance.
 NEGLIGIBLE = 0.05
 DECISIVE = 1.0
-SAME = 1e-3
 Scale = Annotated[float, Field(gt=0, le=1e30)]
 
 

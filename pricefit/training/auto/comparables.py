@@ -35,6 +35,8 @@ STEPS = 50
 TWIN_WEIGHTS = (1, 4, 16, 64, 256, 1024)
 FEWEST_TWINS = 30
 RUN_ROWS = 1000
+# An exact fit leaves only rounding errors, which are not worth correcting.
+ROUNDING = 1e-6
 
 
 class Corrected(NamedTuple):
@@ -117,7 +119,7 @@ class Validator:
         confirmed_on, more = self._pairs(confirming, learner.metric)
         errors = self._errors[confirmed_on]
         gains = _loss(errors) - _loss(errors - correct(more, learner.metric).mean)
-        if gains.mean() <= margin * gains.std() / np.sqrt(len(gains)):
+        if gains.mean() <= margin * gains.std() / np.sqrt(len(gains)) + ROUNDING:
             return None
 
         rows, pairs = np.append(learned_on, confirmed_on), _join([pairs, more])
@@ -142,7 +144,7 @@ class Validator:
 
         def record(view: Corrected, rows: Ints, pairs: Pairs, found: Correction) -> None:
             view.estimates[rows] += found.mean * np.float64(self._space.unit)
-            view.agreement[rows], view.twinned[rows] = agreement(found), pairs.twins.any(axis=1)
+            view.agreement[rows], view.twinned[rows] = agreement(found), pairs.recurs
 
         def run(fold: int) -> None:
             for rows, pairs in self._runs(fold, self._folds[fold].held, metric):
