@@ -6,14 +6,18 @@ from datetime import date
 from decimal import Decimal
 from os import PathLike
 from pathlib import Path
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
-import polars as pl
 
+from pricefit import tables
 from pricefit.features.inputs import Value
 from pricefit.options.reading import ReadOptions
-from pricefit.tables import RawTable, open_files, open_frame
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from pricefit.tables import RawTable
 
 
 class Frame(Protocol):
@@ -34,8 +38,8 @@ def paths_of(source: Source) -> list[Path]:
 
 def open_source(source: Source, options: ReadOptions) -> RawTable:
     if paths := paths_of(source):
-        return open_files(paths, options, max_bytes=None)
-    return open_frame(source, options)
+        return tables.open_files(paths, options, max_bytes=None)
+    return tables.open_frame(source, options)
 
 
 def as_frame_like(source: Source, frame: pl.DataFrame) -> Any:

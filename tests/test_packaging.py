@@ -14,10 +14,10 @@ def test_the_wheel_trains_and_predicts(tmp_path):
     install = ["pip", "install", "--quiet", "--no-deps", "--no-build-isolation", "--target", site]
     subprocess.run([sys.executable, "-m", *install, ROOT], check=True)
     assert (site / "bin/pricefit").exists()
-    found = subprocess.check_output(
-        [sys.executable, "-c", "import app; print(app.__file__)"], cwd=site, text=True
-    )
-    assert found.startswith(str(site))
+    assert (site / "pricefit/py.typed").exists()
+    script = "import app, pricefit; print(app.__file__, pricefit.train.__code__.co_filename)"
+    found = subprocess.check_output([sys.executable, "-c", script], cwd=site, text=True)
+    assert [path.startswith(str(site)) for path in found.split()] == [True, True]
 
     # The working directory comes first on the import path.
     with Server(site) as server:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import orjson
 import typer
@@ -15,11 +15,12 @@ from app.cli.common import printable
 from app.store.aliases import AliasHistory
 from app.store.models import Catalog
 from pricefit.errors import Notice
-from pricefit.model.evaluation import Evaluation
-from pricefit.model.evaluation.groups import Group
 from pricefit.model.summary import Dropped, Errors, ModelPage, PriceIndex, Summary
 from pricefit.presentation.figures import fixed, p_value
-from pricefit.training.inspection import Inspection
+
+if TYPE_CHECKING:
+    from pricefit.model.evaluation import Evaluation
+    from pricefit.training.inspection import Inspection
 
 Parts = Iterator[RenderableType]
 MOST_WEIGHTS = 25
@@ -142,6 +143,8 @@ def prediction(answer: dict[str, Any]) -> Parts:
 
 
 def evaluation(result: Evaluation) -> Parts:
+    from pricefit.model.evaluation.groups import Group
+
     yield _text(f"Model {result.model_id}", "bold") + _text(
         f": {result.rows:,} rows ({result.rows_skipped:,} skipped, "
         f"{result.rows_filtered:,} filtered out)"

@@ -65,7 +65,6 @@ def predict(
 ) -> None:
     """Price one set of features, or every row of a file."""
     from app.cli import printing
-    from app.service import tasks
     from app.service.predictions import predict_one
 
     with opened_service() as service:
@@ -83,5 +82,7 @@ def predict(
         return
     if as_json:
         raise typer.BadParameter("--json is for NAME=VALUE")
+    from app.service import tasks
+
     with table_paths(what) as paths, progress_bar(), writing(output) as out:
         tasks.price(paths, options, choice, out)

@@ -1,25 +1,26 @@
-"""The service: everything that needs the store."""
+"""The service: everything that needs the store. The engine loads only once it is needed."""
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from threading import Lock
+from typing import TYPE_CHECKING
 
 from cachetools import LRUCache, cached
 from sqlalchemy import ColumnElement, Connection
 
-from app.service.tasks import train_example
 from app.settings import Settings
 from app.store.aliases import AliasHistory, AliasMovedError
 from app.store.models import ModelStore, no_such_model
 from app.store.opening import open_database
 from app.store.registry import Registry
 from pricefit.errors import NotFoundError
-from pricefit.model.model import Model
-from pricefit.model.redaction import redacted_line, redacted_summary
 from pricefit.model.summary import ModelPage, Summary
 from pricefit.options.forms import conflict
 from pricefit.options.inheriting import inherit
 from pricefit.options.training import TrainOptions, check_alias
+
+if TYPE_CHECKING:
+    from pricefit.model.model import Model
 
 REDACTED_SUMMARIES = 256
 
@@ -68,6 +69,8 @@ class Service:
         return self.registry.choose(name).model if name else None
 
     def train_example_if_empty(self) -> None:
+        from app.service.tasks import train_example
+
         if not self.registry.refresh().ids:
             self.keep(train_example())
 
@@ -108,6 +111,8 @@ class Service:
 
     @cached(LRUCache(REDACTED_SUMMARIES), lambda _, summary: summary.id, Lock())
     def _redacted(self, summary: Summary) -> Summary:
+        from pricefit.model.redaction import redacted_line, redacted_summary
+
         return redacted_summary(summary, redacted_line(self.store.load_line(summary.id), summary))
 
     def _id_of(self, name: str) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import orjson
 from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, update
@@ -10,12 +10,12 @@ from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, 
 from app.store.aliases import AliasHistory, history, no_such_alias, point, promote, roll_back
 from app.store.database import Database
 from app.store.schema import aliases, models, revision
-from app.store.search import keywords
 from pricefit.errors import ConflictError, NotFoundError, clip, listing
-from pricefit.model.document import FORMAT_VERSION, Document, pack, upgraded
-from pricefit.model.linear import LinearModel
-from pricefit.model.model import Model
 from pricefit.model.summary import ModelPage, Summary
+
+if TYPE_CHECKING:
+    from pricefit.model.linear import LinearModel
+    from pricefit.model.model import Model
 
 DEFAULT_ALIAS = "default"
 NEWEST_FIRST = models.c.position.desc()
@@ -77,19 +77,9 @@ class ModelStore:
         imported: bool = False,
     ) -> None:
         """The model, its alias and whatever is done `along_with` them: all, or none."""
-        row = {
-            "id": model.summary.id,
-            "created_at": model.summary.created_at,
-            "format_version": FORMAT_VERSION,
-            "summary": model.summary.model_dump_json(),
-            "line": model.line.model_dump_json(),
-            "history": model.history.model_dump_json(),
-            "portrait": model.plots.model_dump_json(),
-            "covariance": pack(model.moments),
-            "sales": model.sales and model.sales.model_dump_json(),
-            "keywords": keywords(model.summary),
-            "trained_at": model.summary.trained_at.timestamp(),
-        }
+        from app.store.rows import as_row
+
+        row = as_row(model)
         with self._change() as connection:
             along_with(connection)
             standby = imported and _holds_more_than_examples(connection)
@@ -98,33 +88,24 @@ class ModelStore:
                 promote(connection, alias, model.summary)
 
     def load(self, model_id: str) -> Model:
+        from app.store.rows import as_model
+
         with self._database.read() as connection:
             row = connection.execute(select(models).where(models.c.id == model_id)).first()
         if row is None:
             raise no_such_model(model_id)
-        if row.format_version > FORMAT_VERSION:
-            raise ConflictError(
-                "newer_model", "A newer pricefit wrote this model. Upgrade this one."
-            )
-        parts = {name: orjson.loads(getattr(row, name)) for name in ("summary", "line", "history")}
-        parts["portrait" if row.format_version == 1 else "plots"] = orjson.loads(row.portrait)
-        parts |= {"format_version": row.format_version, "covariance": row.covariance}
-        parts["sales"] = row.sales and orjson.loads(row.sales)
-        return Model.from_document(Document.model_validate(upgraded(parts)))
+        return as_model(row)
 
     def load_line(self, model_id: str) -> LinearModel:
         """Without the covariance and the sales, which are most of a model."""
+        from app.store.rows import as_line
+
         query = select(models.c.format_version, models.c.line).where(models.c.id == model_id)
         with self._database.read() as connection:
             row = connection.execute(query).first()
         if row is None:
             raise no_such_model(model_id)
-        parts = {
-            "format_version": row.format_version,
-            "line": orjson.loads(row.line),
-            "portrait": None,
-        }
-        return LinearModel.model_validate(upgraded(parts)["line"])
+        return as_line(row)
 
     def catalog(self, known: Catalog | None = None) -> Catalog:
         """The current catalog, which is `known` itself if nothing has changed."""

@@ -7,14 +7,16 @@ stale. PostgreSQL is polled; while it is away, what was last known is served.
 from contextlib import suppress
 from itertools import islice
 from threading import Event, Lock
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from cachetools import LRUCache
 
 from app.store.database import Database
 from app.store.models import Catalog, ModelStore, no_such_model
 from pricefit.errors import NotFoundError, Notice, PricefitError, UnavailableError
-from pricefit.model.model import Model
+
+if TYPE_CHECKING:
+    from pricefit.model.model import Model
 
 POLL_SECONDS = 0.2
 PRELOADED = 16
@@ -40,7 +42,9 @@ class Registry:
     def __init__(self, database: Database, store: ModelStore, cache_bytes: int) -> None:
         self._database, self._store = database, store
         # A model larger than the cache counts as filling it, so it is still kept, alone.
-        self._cache = LRUCache[str, Model](cache_bytes, lambda m: min(m.footprint, cache_bytes))
+        self._cache: LRUCache[str, Model] = LRUCache(
+            cache_bytes, lambda m: min(m.footprint, cache_bytes)
+        )
         self._caching, self._refreshing, self._loading = Lock(), Lock(), Lock()
         self._known = self._version(), store.catalog()
 

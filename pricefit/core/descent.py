@@ -15,7 +15,6 @@ from itertools import count
 
 import numpy as np
 from scipy.linalg import blas, eigvalsh
-from scipy.sparse.linalg import eigsh
 
 from pricefit.core.arrays import Floats, Ints
 from pricefit.core.rank import solve_factored
@@ -163,5 +162,7 @@ def largest_eigenvalue(gram: Floats) -> float:
     size = len(gram)
     if size <= DENSE_EIGENVALUES:
         return float(eigvalsh(gram, check_finite=False)[-1]) if size else 1.0
+    from scipy.sparse.linalg import eigsh  # slow to import
+
     start = np.random.default_rng(0).random(size)
     return float(eigsh(gram, k=1, v0=start, tol=1e-10, return_eigenvectors=False)[0])

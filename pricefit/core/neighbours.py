@@ -1,7 +1,6 @@
 """Nearest neighbours. A tie falls the same way for a query alone as in any batch."""
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from pricefit.core.arrays import Floats, Ints
 
@@ -20,6 +19,8 @@ class TreeIndex:
     """Over `points` (n × d), for queries that weigh all dimensions alike."""
 
     def __init__(self, points: Floats) -> None:
+        from scipy.spatial import KDTree  # slow to import
+
         self._tree = KDTree(points, LEAF_POINTS, compact_nodes=False, balanced_tree=False)
 
     def nearest(self, queries: Floats, count: int) -> Ints:

@@ -6,10 +6,11 @@ from math import ceil
 from typing import Annotated, Literal, Self
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import Field, model_validator
 
 from pricefit.core.arrays import Floats
 from pricefit.features.rows import NO_LEVEL, UNSEEN
+from pricefit.frozen import Frozen
 from pricefit.tables import (
     EPOCH,
     CategoryFormat,
@@ -23,12 +24,6 @@ LEADING_WORDS = 3
 OTHER_WORDS = 8
 FIRST_DAY, LAST_DAY = (date.min - EPOCH).days, (date.max - EPOCH).days
 Day = Annotated[float, Field(ge=FIRST_DAY, le=LAST_DAY)]
-
-
-class Frozen(BaseModel):
-    """Immutable data that may come from an imported document, and so is checked strictly."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
 
 class NumericFeature(Frozen):

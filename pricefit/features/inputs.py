@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from difflib import get_close_matches
 from itertools import repeat
 from operator import itemgetter
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -15,14 +16,15 @@ from pricefit.features.feature_set import FeatureSet
 from pricefit.features.matching import LevelMatcher, Nameable, Value
 from pricefit.features.rows import LEFT_OUT, NO_LEVEL, Rows
 from pricefit.tables import (
-    Chunk,
-    Table,
     name_key,
     read_value,
     read_values,
     require_name,
     was_read_as_blank,
 )
+
+if TYPE_CHECKING:
+    from pricefit.tables import Chunk, Table
 
 __all__ = ["InputParser", "Inputs", "Value"]
 

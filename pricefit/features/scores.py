@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import PositiveFloat
 
 from pricefit.core.arrays import Floats, as_column
-from pricefit.features.columns import Frozen
+from pricefit.frozen import Frozen
 
 WARPS = {"sqrt": np.sqrt, "log": np.log}
 

@@ -9,7 +9,7 @@ from pydantic import ConfigDict, Field, ValidationError, model_validator
 from pricefit.core.arrays import Floats
 from pricefit.core.moments import Moments
 from pricefit.errors import InvalidInputError, clip
-from pricefit.features.columns import Frozen
+from pricefit.frozen import Frozen
 from pricefit.model.automatic.sales import Sales
 from pricefit.model.covariance.coefficients import readable_theta
 from pricefit.model.linear import LinearModel

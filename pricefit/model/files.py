@@ -112,6 +112,9 @@ class TablePricer:
         self.table, self.tally = read_for(model, raw, without=self._date), Counter[str]()
         self.unpriced: dict[int, str] = {}
 
+    def frame(self) -> pl.DataFrame:
+        return pl.concat(map(self.price, self.table.chunks()))
+
     def price(self, chunk: Chunk) -> pl.DataFrame:
         model, options = self._model, self._options
         inputs = model.parser.from_chunk(self.table, chunk)

@@ -10,10 +10,11 @@ from scipy import sparse
 
 from pricefit.core.arrays import Floats, Mask
 from pricefit.core.moments import Moments
-from pricefit.features.columns import Feature, Frozen
+from pricefit.features.columns import Feature
 from pricefit.features.design import MAX_TERMS, Design
 from pricefit.features.scores import Score
 from pricefit.features.terms import AnyKind
+from pricefit.frozen import Frozen
 from pricefit.model.automatic.similarity import Similarity
 from pricefit.model.automatic.uncertainty import ErrorModel
 from pricefit.tables import NumberFormat, name_key

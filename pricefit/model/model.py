@@ -1,4 +1,7 @@
-"""A trained model, and what Python callers can ask of it."""
+"""A trained model, and what Python callers can ask of it.
+
+What works on tables is imported when it is called, so that one quote need not load polars.
+"""
 
 import secrets
 from collections.abc import Mapping, Sequence
@@ -6,15 +9,14 @@ from dataclasses import dataclass, fields, replace
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
-import polars as pl
 
 from pricefit.core.moments import Moments
 from pricefit.errors import InvalidInputError, counted
 from pricefit.features.inputs import InputParser, Inputs
-from pricefit.model import answers, evaluation, files
+from pricefit.model import answers
 from pricefit.model.automatic.sales import Sales
 from pricefit.model.covariance.conditional import CACHE_ROOM
 from pricefit.model.document import (
@@ -25,7 +27,6 @@ from pricefit.model.document import (
     unpack,
 )
 from pricefit.model.effects import effects
-from pricefit.model.evaluation.sales import sales_table
 from pricefit.model.linear import LinearModel
 from pricefit.model.predictor import Predictor
 from pricefit.model.rarity import common_terms
@@ -40,6 +41,11 @@ from pricefit.options.pricing import (
 from pricefit.progress import progress_bar
 from pricefit.sources import Source, as_frame_like, as_value, open_source
 from pricefit.tables import require_name
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from pricefit.model.evaluation import Evaluation
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -85,18 +91,21 @@ class Model:
         It is a pandas frame with the same index for a pandas frame, and otherwise a polars one.
         `explain` and `comparables` add columns, and `as_of` prices every row at one date.
         """
+        from pricefit.model.files import TablePricer
+
         given = TablePricingOptions.of(**options)
         with progress_bar():
-            pricer = files.TablePricer(self, open_source(table, given), given)
-            priced = pl.concat(map(pricer.price, pricer.table.chunks()))
-        return as_frame_like(table, priced)
+            pricer = TablePricer(self, open_source(table, given), given)
+            return as_frame_like(table, pricer.frame())
 
     def evaluate(
         self, table: Source, *, against: Model | None = None, **options: Any
-    ) -> evaluation.Evaluation:
+    ) -> Evaluation:
         """The errors, ratio study and interval coverage on a table whose prices are known."""
+        from pricefit.model.evaluation import evaluate
+
         given = EvaluationOptions.of(**options)
-        return evaluation.evaluate(self, open_source(table, given), given, against)
+        return evaluate(self, open_source(table, given), given, against)
 
     @property
     def index(self) -> PriceIndex:
@@ -108,6 +117,8 @@ class Model:
 
     def sales_table(self) -> pl.DataFrame:
         """The kept sales: `row`, `label`, features, price, and held-out `estimate` and `ratio`."""
+        from pricefit.model.evaluation.sales import sales_table
+
         return sales_table(self)
 
     def report(self, path: str | Path | None = None, *, by: str | Sequence[str] = ()) -> str:

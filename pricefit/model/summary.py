@@ -8,7 +8,7 @@ from typing import Literal, Self
 from pydantic import AwareDatetime, Field, JsonValue, model_validator
 
 from pricefit.errors import Notice
-from pricefit.features.columns import Frozen
+from pricefit.frozen import Frozen
 
 
 class FeatureSummary(Frozen):

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, StringConstraints, field_vali
 DecimalMark = Literal[".", ","]
 DateOrder = Literal["dmy", "mdy", "ymd"]
 MAX_COLUMNS = 5_000
-MAX_CELL_LENGTH = 32_767
+MAX_CELL_LENGTH = 131_072
 
 _DELIMITERS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "pipe": "|"}
 _DECIMALS = {"point": ".", "dot": ".", "comma": ","}

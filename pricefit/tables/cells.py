@@ -11,12 +11,12 @@ import polars as pl
 from numpy.typing import NDArray
 
 from pricefit.errors import TooLargeError
+from pricefit.options.reading import MAX_CELL_LENGTH
 
 Mask = NDArray[np.bool_]
 Positions = NDArray[np.int64]
 
 # In characters. It is also the limit of Python's CSV parser.
-LONGEST_CELL = 131_072
 SAMPLE_ROWS = 200
 # Below this many cells a Python loop beats the fixed cost of a polars query.
 FEW_CELLS = 2_000
@@ -167,7 +167,7 @@ class LazyChunk:
 
 def cell_too_long(subject: str) -> TooLargeError:
     return TooLargeError(
-        "cell_too_long", f"{subject} is longer than the limit of {LONGEST_CELL:,} characters."
+        "cell_too_long", f"{subject} is longer than the limit of {MAX_CELL_LENGTH:,} characters."
     )
 
 

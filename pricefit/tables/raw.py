@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from pricefit.errors import InvalidInputError, Notice, PricefitError, clip
-from pricefit.options.reading import ReadOptions
+from pricefit.options.reading import MAX_CELL_LENGTH, ReadOptions
 from pricefit.parallel import THREADS, in_parallel
-from pricefit.tables.cells import LONGEST_CELL, LazyChunk, RawChunk, cell_too_long
+from pricefit.tables.cells import LazyChunk, RawChunk, cell_too_long
 from pricefit.tables.formats.content import Content, content_at, content_of
 from pricefit.tables.formats.detect import open_source
 from pricefit.tables.formats.frames import read_frame
@@ -106,7 +106,7 @@ def _combine(sources: list[tuple[str, Source]], options: ReadOptions, kept: bool
     indexes = count()
     for label, source in sources:
         with _about(label):
-            if len(longest := max(source.header.titles, key=len)) > LONGEST_CELL:
+            if len(longest := max(source.header.titles, key=len)) > MAX_CELL_LENGTH:
                 raise cell_too_long(f"The column name {quote(longest)}")
             chunks = _chunks(source, kept)
             picks = _columns_in_use(chunks, source.header.titles)

@@ -10,10 +10,10 @@ from pydantic import AfterValidator, Field
 
 from pricefit.core.arrays import Floats, Ints
 from pricefit.core.matrix import NO_BLOCK
-from pricefit.features.columns import Frozen
 from pricefit.features.feature_set import FeatureSet
 from pricefit.features.rows import Rows
 from pricefit.features.scores import Scaler
+from pricefit.frozen import Frozen
 
 # The parts of a design, in the order in which the automatic search validates them.
 Part = Literal["line", "curves", "words", "season", "location", "products", "interactions"]

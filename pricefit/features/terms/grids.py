@@ -14,10 +14,11 @@ import numpy as np
 from pydantic import Field, NonNegativeInt
 
 from pricefit.core.arrays import Floats, Ints, as_column
-from pricefit.features.columns import LEADING_WORDS, Frozen, spell
+from pricefit.features.columns import LEADING_WORDS, spell
 from pricefit.features.feature_set import FeatureSet
 from pricefit.features.scores import Scaler
 from pricefit.features.terms.base import Encoder, Knots, Part, Term, TermKind, Values
+from pricefit.frozen import Frozen
 
 YEAR = 365.2425
 MOST_CELLS = 1 << 22

@@ -7,10 +7,12 @@ import numpy as np
 from pydantic import Field, PlainSerializer, PlainValidator, WithJsonSchema, model_validator
 
 from pricefit.core.arrays import Floats, Ints
-from pricefit.features.columns import FIRST_DAY, LAST_DAY, Frozen, iso_date
+from pricefit.features.columns import FIRST_DAY, LAST_DAY, iso_date
 from pricefit.features.feature_set import FeatureSet
 from pricefit.features.rows import Rows
-from pricefit.tables import LONGEST_CELL, words_in
+from pricefit.frozen import Frozen
+from pricefit.options.reading import MAX_CELL_LENGTH
+from pricefit.tables import words_in
 
 
 def _reader(dtype: str) -> PlainValidator:
@@ -29,7 +31,7 @@ _WRITER = PlainSerializer(lambda array: b64encode(array.tobytes()).decode(), ret
 _SCHEMA = WithJsonSchema({"type": "string", "contentEncoding": "base64"})
 Doubles = Annotated[Floats, _reader("<f8"), _WRITER, _SCHEMA]
 Integers = Annotated[Ints, _reader("<i4"), _WRITER, _SCHEMA]
-Text = Annotated[str, Field(max_length=LONGEST_CELL)]
+Text = Annotated[str, Field(max_length=MAX_CELL_LENGTH)]
 # Weights average 1, and are summed in single precision.
 HEAVIEST = 1e20
 

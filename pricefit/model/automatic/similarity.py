@@ -9,11 +9,12 @@ from pydantic import Field
 from pricefit.core.arrays import Floats, Ints, Mask, as_column
 from pricefit.core.kernel import SAME, Metric, Pairs
 from pricefit.core.neighbours import TreeIndex, WeightedIndex
-from pricefit.features.columns import LEADING_WORDS, Frozen
+from pricefit.features.columns import LEADING_WORDS
 from pricefit.features.design import Design
 from pricefit.features.rows import NO_LEVEL, Rows
 from pricefit.features.terms.base import Knots
 from pricefit.features.terms.grids import Interpolator, KnotAxis
+from pricefit.frozen import Frozen
 
 NEIGHBOURS = 32
 # In standard deviations: the gap to a value that is not known.

@@ -9,9 +9,10 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat
 from pricefit.core.arrays import Floats, Mask, as_column
 from pricefit.core.kernel import Correction
 from pricefit.errors import Notice
-from pricefit.features.columns import Frozen, spell
+from pricefit.features.columns import spell
 from pricefit.features.design import Design
 from pricefit.features.rows import UNSEEN, Rows
+from pricefit.frozen import Frozen
 
 if TYPE_CHECKING:
     from pricefit.model.linear import LinearModel

@@ -11,8 +11,8 @@ from typing import Any
 import polars as pl
 
 from pricefit.errors import InvalidInputError, Notice
-from pricefit.options.reading import ReadOptions
-from pricefit.tables.cells import LONGEST_CELL, SAMPLE_ROWS, RawChunk, cell_too_long
+from pricefit.options.reading import MAX_CELL_LENGTH, ReadOptions
+from pricefit.tables.cells import SAMPLE_ROWS, RawChunk, cell_too_long
 from pricefit.tables.formats.content import Content
 from pricefit.tables.formats.frames import cells_of_series, is_readable
 from pricefit.tables.formats.source import Layout, Loads, Source, check_size, damaged, marks_of
@@ -92,7 +92,7 @@ def _check_footer(content: Content, max_bytes: int) -> None:
     for group in _thrift(io.BytesIO(content.read(end - length, end)), 12).get(_ROW_GROUPS, ()):
         for column in (each.get(_METADATA, {}) for each in group[_COLUMNS]):
             unpacked = max(column.get(_UNPACKED_BYTES, 0), 8 * column.get(_VALUES, 0))
-            if unpacked > 8 * LONGEST_CELL * max(group[_ROWS], 1):
+            if unpacked > 8 * MAX_CELL_LENGTH * max(group[_ROWS], 1):
                 raise cell_too_long("A cell")
             size += unpacked
     check_size(size, 1, max_bytes)

@@ -8,8 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from pricefit.errors import InvalidInputError, Notice, counted
+from pricefit.options.reading import MAX_CELL_LENGTH
 from pricefit.parallel import Mapper
-from pricefit.tables.cells import LONGEST_CELL, Cell, LazyChunk, Positions, RawChunk
+from pricefit.tables.cells import Cell, LazyChunk, Positions, RawChunk
 from pricefit.tables.layout.totals import find_totals, labelled_rows
 from pricefit.tables.names import quote
 
@@ -126,8 +127,8 @@ class RowIndex:
 def overlong_cell(chunk: RawChunk) -> Cell | None:
     for words in (cells.words for cells in chunk.columns if cells.words is not None):
         # Lengths in bytes are stored, while characters have to be counted.
-        if (words.str.len_bytes() > LONGEST_CELL).any():
-            for row in (words.str.len_chars() > LONGEST_CELL).arg_true():
+        if (words.str.len_bytes() > MAX_CELL_LENGTH).any():
+            for row in (words.str.len_chars() > MAX_CELL_LENGTH).arg_true():
                 return chunk.locate(row)
     return None
 

@@ -2,14 +2,16 @@
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field
 
 from pricefit.errors import InvalidInputError, Notice
 from pricefit.options.reading import DateOrder, DecimalMark, ReadOptions
-from pricefit.tables.cells import Cell, Cells
+
+if TYPE_CHECKING:
+    from pricefit.tables.cells import Cell, Cells
 
 
 class _Format(BaseModel):
@@ -74,7 +76,7 @@ class Column:
 
 Converted = tuple[NDArray[Any], dict[int, str]]
 """A chunk's values, and by position the cells that are neither blank nor readable."""
-Converter = Callable[[Cells], Converted]
+type Converter = Callable[[Cells], Converted]
 """Converts any chunk of one column. It can be pickled."""
 
 Scan = Literal["kinds", "numbers", "numbers as text", "dates", "levels"]

@@ -9,17 +9,20 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
-import polars as pl
 from numpy.typing import NDArray
 
 from pricefit.core.arrays import Floats
 from pricefit.errors import InvalidInputError, Notice
-from pricefit.tables.cells import Cell, Cells, Locate, Positions
 from pricefit.tables.names import name_key
 from pricefit.tables.types.column import Converted, DateFormat, NumberFormat
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from pricefit.tables.cells import Cell, Cells, Locate, Positions
 
 # Addresses read as numbers with a unit for each street. Past this many, the rest are alike.
 MOST_UNITS = 200
