@@ -31,14 +31,18 @@ def works(api, folder, table):
         "JSON Lines": written(table.write_ndjson),
         "xlsx": written(table.write_excel),
     }
-    found = {f"train from {name}": partial(api.train, file) for name, file in formats.items()}
+    found = {
+        f"plain line from {name}": partial(api.train, file, auto=False)
+        for name, file in formats.items()
+    }
     for name, value in [
         ("penalty", "ridge"),
         ("penalty", "lasso"),
         ("loss", "huber"),
-        ("auto", "true"),
+        ("increasing", "x0"),
     ]:
         found[f"train with {name}={value}"] = partial(api.train, text, **{name: value})
+    found["train by default"] = partial(api.train, text)
     found["train with learning_rate=0.1"] = partial(api.train, text, learning_rate=0.1)
     for name, path in [
         ("inspect", "/inspect"),
@@ -47,8 +51,8 @@ def works(api, folder, table):
         ("the page's review of a file", "/ui/review"),
     ]:
         found[name] = lambda path=path: api.upload(path, text).raise_for_status()
-    for part in ("coefficients", "effects", "export", "openapi.json"):
-        found[f"GET {part}"] = partial(api.read, model, part)
+    for part in ("coefficients", "effects", "export", "openapi.json", "sales", "report"):
+        found[f"GET {part}"] = lambda part=part: api.get(f"{base}/{part}").raise_for_status()
     found["import"] = lambda: api.post("/models/import", content=document).raise_for_status()
     for name, path in [
         ("GET /models", "/models"),
@@ -76,7 +80,7 @@ def run(folder):
     with Server(folder) as server:
         for rows in SIZES:
             for name, work in works(server.api, folder, sales(rows, 10, categories=True)).items():
-                times.setdefault(name, []).extend(race(work, runs=3))
+                times.setdefault(name, []).extend(race(work, runs=1))
     heading("10 numbers and 3 categories", *(f"{rows:,} rows" for rows in SIZES))
     for name, taken in times.items():
         row(name, *(f"{each * 1000:,.0f} ms" for each in taken))

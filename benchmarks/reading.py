@@ -2,6 +2,7 @@
 
 from functools import partial
 
+import fastexcel
 import numpy as np
 import polars as pl
 
@@ -47,5 +48,15 @@ def run(folder):
     for name, table in CASES.items():
         table().write_csv(path := folder / "table.csv")
         peer = partial(pl.read_csv, path, ignore_errors="word" in name)
-        ours, theirs = race(partial(read, path), peer, runs=21)
+        ours, theirs = race(partial(read, path), peer, runs=9)
         row(name, f"{ours * 1000:.0f} ms", f"{theirs * 1000:.0f} ms", f"{ours / theirs:.2f}")
+    dated(sales(100_000, 10, categories=True)).write_excel(path := folder / "table.xlsx")
+    ours, theirs = race(
+        partial(read, path), lambda: fastexcel.read_excel(path).load_sheet(0).to_polars(), runs=5
+    )
+    row(
+        "a workbook of 100k × 15, beside fastexcel",
+        f"{ours * 1000:.0f} ms",
+        f"{theirs * 1000:.0f} ms",
+        f"{ours / theirs:.2f}",
+    )

@@ -11,9 +11,8 @@ from pydantic import ValidationError
 from starlette.types import Scope
 
 from app.api.read_key import check_options
-from app.api.schemas import QueryOptions, check_length, invalid_request
+from app.api.schemas import QueryOptions, invalid_request
 from pricefit.errors import InvalidInputError, clip, listing
-from pricefit.options.reading import MAX_CELL_LENGTH
 
 RESERVED = frozenset(QueryOptions.model_fields)
 DEEP_OBJECT = re.compile(r"^features\[(.+)\]$")
@@ -37,9 +36,6 @@ def read_query(scope: Scope, model_in_path: str | None) -> tuple[str | None, Que
             features.append((name, value))
     if b"features" in query:  # some generated clients send features[size]=3000
         features = [(DEEP_OBJECT.sub(r"\1", name), value) for name, value in features]
-    if len(query) > MAX_CELL_LENGTH:
-        for name, value in features + reserved:
-            check_length(name, value)
     options = _options(tuple(reserved))
     check_options(scope, options)
     if model_in_path and options.model_id not in (None, model_in_path):

@@ -1,6 +1,6 @@
 """Prices from the model that a request chose, with what there is to say about that choice."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from app.store.registry import Choice
 from pricefit.errors import InvalidInputError
@@ -9,7 +9,7 @@ from pricefit.model import answers
 from pricefit.model.answers import Answer, Tally
 from pricefit.options.pricing import QuoteOptions
 
-Query = Iterable[tuple[str, str]]
+Query = Collection[tuple[str, str]]
 
 
 def predict_one(choice: Choice, query: Query, options: QuoteOptions) -> Answer:

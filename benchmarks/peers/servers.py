@@ -58,10 +58,10 @@ def serving(command, folder, url, body=None):
         process.wait()
 
 
-def under_uvicorn(module, folder):
+def under_uvicorn(module, folder, query="x0=100"):
     port = free_port()
     command = [sys.executable, "-m", "uvicorn", f"benchmarks.peers.{module}:app", "--app-dir", ROOT]
-    url = f"http://127.0.0.1:{port}/predict?x0=100"
+    url = f"http://127.0.0.1:{port}/predict?{query}"
     return serving([*command, "--port", port, "--no-access-log"], folder, url)
 
 

@@ -66,17 +66,21 @@ class Correction(NamedTuple):
 def correct(pairs: Pairs, metric: Metric) -> Correction:
     """The pseudo-Huber mean: like a median where the neighbours agree, and a mean where not."""
     weights = _weights(pairs.gaps, metric.scales) * pairs.weights
-    weights[pairs.twins] *= metric.twin_weight
-    values = pairs.errors.clip(-LARGEST_ERROR, LARGEST_ERROR) + metric.slope * pairs.rises
-    total = weights.sum(axis=1) + metric.shrinkage
+    np.multiply(weights, metric.twin_weight, out=weights, where=pairs.twins)
+    values = np.minimum(np.maximum(pairs.errors, -LARGEST_ERROR), LARGEST_ERROR)
+    values += metric.slope * pairs.rises
+    # Sums are products with ones, which are quicker along short rows.
+    ones = np.ones(weights.shape[1], np.float32)
+    total = weights @ ones + metric.shrinkage
     mean = np.vecdot(weights, values) / total
     # As if the heaviest neighbour had a double with a typical error, since one has no scatter.
     prior = weights.max(axis=1)
     sizes = np.vecdot(weights, np.abs(values - mean[:, None]))
     scatter = (sizes + 0.8 * (prior + metric.shrinkage)) / (total + prior)
+    floor, pull = np.square(scatter)[:, None], weights * scatter[:, None]
     for _ in range(REWEIGHTINGS):
-        robust = weights / np.hypot(1, (values - mean[:, None]) / scatter[:, None])
-        mean = np.vecdot(robust, values) / (robust.sum(axis=1) + 0.7 * metric.shrinkage)
+        robust = pull / np.sqrt(np.square(values - mean[:, None]) + floor)
+        mean = np.vecdot(robust, values) / (robust @ ones + 0.7 * metric.shrinkage)
     return Correction(mean, scatter, weights)
 
 

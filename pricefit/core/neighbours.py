@@ -4,9 +4,10 @@ import numpy as np
 
 from pricefit.core.arrays import Floats, Ints
 
-# The tree may stop once no point left can be nearer than half the distance of those found. That
-# is several times quicker, and changed no table's median error by more than a hundredth of itself.
-SLACK = 1.0
+# The tree may stop once no point left can be nearer than half the distance of those found, which is
+# several times quicker and about as accurate. Past this many points, near ones abound, so it stops
+# sooner still.
+MANY_POINTS = 20_000
 LEAF_POINTS = 32
 # The nearest k lie in the k groups with the least minima, so only those need to be sorted.
 GROUP = 16
@@ -18,15 +19,16 @@ EXACT = 1 << 24
 class TreeIndex:
     """Over `points` (n × d), for queries that weigh all dimensions alike."""
 
-    def __init__(self, points: Floats) -> None:
-        from scipy.spatial import KDTree  # slow to import
+    def __init__(self, points: Floats, *, roughly: bool = False) -> None:
+        from scipy.spatial import cKDTree  # slow to import
 
-        self._tree = KDTree(points, LEAF_POINTS, compact_nodes=False, balanced_tree=False)
+        self._tree = cKDTree(points, LEAF_POINTS, compact_nodes=False, balanced_tree=False)
+        self._slack = max(len(points) / MANY_POINTS, 1) ** 0.5 * (3 if roughly else 1)
 
     def nearest(self, queries: Floats, count: int) -> Ints:
         """Each query's `count` nearest points, or nearly so."""
-        found = self._tree.query(queries, min(count, self._tree.n), eps=SLACK)[1]
-        return np.reshape(found, (len(queries), -1))
+        found = self._tree.query(queries, min(count, self._tree.n), eps=self._slack)[1]
+        return found.reshape(len(queries), -1)
 
 
 class WeightedIndex:

@@ -1,10 +1,11 @@
 """Turn a query, JSON records or a file's rows into `Rows`."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
-from itertools import repeat
+from functools import lru_cache
+from itertools import compress, repeat
 from operator import itemgetter
 from typing import TYPE_CHECKING
 
@@ -17,6 +18,7 @@ from pricefit.features.matching import LevelMatcher, Nameable, Value
 from pricefit.features.rows import LEFT_OUT, NO_LEVEL, Rows
 from pricefit.tables import (
     name_key,
+    plain_numbers,
     read_value,
     read_values,
     require_name,
@@ -27,6 +29,7 @@ if TYPE_CHECKING:
     from pricefit.tables import Chunk, Table
 
 __all__ = ["InputParser", "Inputs", "Value"]
+FEW = 8
 
 
 @dataclass(slots=True)
@@ -58,8 +61,9 @@ class InputParser:
         self._formats = [feature.format for feature in design.numeric]
         self._by_key: dict[str, int | None] = dict.fromkeys(map(name_key, ignored))
         self._by_key |= {name_key(name): at for name, at in self._positions.items()}
+        self._plan = lru_cache(64)(self._find_numbers)
 
-    def from_queries(self, queries: Sequence[Iterable[tuple[str, str]]]) -> Inputs:
+    def from_queries(self, queries: Sequence[Collection[tuple[str, str]]]) -> Inputs:
         """A row for each list of names and values. An empty value is left out."""
         design = self._design
         numeric = [[LEFT_OUT] * len(design.numeric) for _ in queries]
@@ -67,7 +71,8 @@ class InputParser:
         notices, unreadable = {}, {}
         for row, pairs in enumerate(queries):
             try:
-                if noticed := self._read_query(pairs, numeric[row], codes[row]):
+                rest = self._read_numbers(pairs, numeric[row]) if len(pairs) > FEW else pairs
+                if noticed := self._read_query(rest, numeric[row], codes[row]):
                     notices[row] = noticed
             except InvalidInputError as error:
                 unreadable[row] = error
@@ -135,6 +140,26 @@ class InputParser:
             if key not in self._by_key and _joined(name) in loosely:
                 found[name] = loosely.pop(_joined(name))
         return found
+
+    def _read_numbers(
+        self, pairs: Collection[tuple[str, str]], numeric: list[float]
+    ) -> Iterable[tuple[str, str]]:
+        """All the plain numbers at once, which is several times quicker. Returns what is left."""
+        names, texts = zip(*pairs, strict=True)
+        is_number, is_other, positions = self._plan(names)
+        if (numbers := plain_numbers(list(compress(texts, is_number)))) is None:
+            return pairs
+        for at, number in zip(positions, numbers, strict=True):
+            numeric[at] = number
+        return compress(pairs, is_other)
+
+    def _find_numbers(self, names: Sequence[str]) -> tuple[list[bool], list[bool], list[int]]:
+        """Which names are of numbers with decimal points, given once; the rest; and positions."""
+        found = [self._by_key.get(name_key(name), -1) for name in names]
+        plain = {at for at, x in enumerate(self._design.numbers) if x.format.decimal != ","}
+        once = {at for at, count in Counter(found).items() if count == 1} & plain
+        positions = [at for at in found if at in once and at is not None]
+        return [at in once for at in found], [at not in once for at in found], positions
 
     def _read_query(
         self, pairs: Iterable[tuple[str, str]], numeric: list[float], codes: list[int]

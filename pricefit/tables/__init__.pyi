@@ -13,7 +13,7 @@ from .raw import RawTable, open_files, open_frame, open_table, open_uploads
 from .table import Chunk, Table, read_table
 from .types.column import CategoryFormat, Column, DateFormat, Format, NumberFormat
 from .types.date import EPOCH
-from .types.values import read_value, read_values, was_read_as_blank
+from .types.values import plain_numbers, read_value, read_values, was_read_as_blank
 from .types.words import MOST_WORDS, word_codes, words_in
 from .where import Condition, parse_conditions
 from .write import write_chunks, write_frame
@@ -40,6 +40,7 @@ __all__ = [
     "open_table",
     "open_uploads",
     "parse_conditions",
+    "plain_numbers",
     "read_table",
     "read_value",
     "read_values",

@@ -115,6 +115,18 @@ def test_extra_fields_in_a_batch_are_ignored_and_named_once(api, model):
     assert "listing_url" in refusal(api, model, "size=900&listing_url=a")["detail"]
 
 
+def test_a_long_query_reads_each_value_as_a_short_one_does(api):
+    table = HOUSES.with_columns((pl.int_range(300) % (7 + at)).alias(f"x{at}") for at in range(9))
+    model, asked = api.train(table, auto=False), {f"x{at}": "2" for at in range(9)}
+    (expected,) = api.ask_many(model, [asked | {"size": 1500, "city": "Boise"}])
+    for size in ("1500", "1,500", " 1.5e3"):
+        answer = api.ask(model, **asked, Size=size, city="Boise")
+        assert answer["prediction"] == approx(expected["prediction"])
+    start = "&".join(f"{name}=2" for name in asked)
+    for bad in ("size=nan", "size=1_0", "size=1e999", "X0=3", "sise=1"):
+        assert refusal(api, model, f"{start}&{bad}")["status"] == 422
+
+
 def test_an_empty_batch_has_no_predictions(api, model):
     assert api.ask_many(model, []) == []
 

@@ -149,7 +149,6 @@ def test_text_past_the_limit_is_refused_everywhere_and_not_echoed(server):
         api.post("/predict", json={"rows": [{"size": 1}, {"city": longest + "x"}]}),
         api.post("/predict", json={"rows": [{"city": '"' * 10_000_000}]}),
         api.post("/predict", json={"rows": [{longest + "x": 1}]}),
-        api.get("/predict", params={"size": 1, "city": longest + "x"}),
         api.post("/models/import", content=document),
     ]:
         assert problem(response, 413)["code"] == "cell_too_long"

@@ -1,7 +1,7 @@
 """Estimates and intervals of an automatic model."""
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -41,31 +41,39 @@ class AutomaticEstimator:
         columns = [line.theta[1:], errors.weights, errors.evidence]
         effects = [self._correcting.effect_weights] if self._correcting else []
         self._weights = np.column_stack([*columns, *effects])
+        self._at_level = lru_cache(64)(self._sigmas)
 
     def estimate(self, rows: Rows, known: Mask, level: float, may_block: bool) -> Estimates:
         design = self._line.design
         # An unseen level has the average effect, as it had in validation.
-        settled = known.copy()
-        settled[len(design.numeric) :] |= rows.codes[design.level_codes] == UNSEEN
-        incomplete = ~settled.all(axis=0)
-        if incomplete.any() and not (may_block or self._conditioner or "_imputer" in vars(self)):
-            raise WouldBlockError
+        settled, incomplete = known, np.zeros(len(rows), bool)
+        if np.count_nonzero(known) < known.size:
+            settled = known.copy()
+            settled[len(design.numeric) :] |= rows.codes[design.level_codes] == UNSEEN
+            incomplete = ~settled.all(axis=0)
+            if (
+                not (may_block or self._conditioner or "_imputer" in vars(self))
+                and incomplete.any()
+            ):
+                raise WouldBlockError
+        usual, of_twins, quantiles = self._at_level(level)
 
         def run(at: slice) -> Floats:
             products = design.times(some := rows.take(at), self._weights).T
             products[0] += self._line.theta[0]
             spreads = np.zeros((2, len(some)))
-            if (gaps := incomplete[at]).any():
+            if np.count_nonzero(gaps := incomplete[at]):
                 found = self._complete(some.take(gaps), settled[:, at][:, gaps], may_block)
                 spreads[:, gaps], products[: len(found) - 2, gaps] = found[:2], found[2:]
-            return np.vstack([spreads, *self._corrected(some, products, level)])
+            return np.concatenate([spreads, self._corrected(some, products)])
 
-        imputed, observed, estimates, corrections, recurs, *widths = _in_runs(run, len(rows))
+        imputed, observed, estimates, corrections, twinned, scales = _in_runs(run, len(rows))
         factor, variance, noticed = self._uncertainty.novelty(rows, known)
-        noticed += [(row, SOLD_BEFORE) for row in np.flatnonzero(recurs).tolist()]
-        quantiles = [[normal_quantile(level)], [normal_quantile(ONE_SIGMA)]]
-        variances = np.square(np.divide(widths, quantiles)) + imputed
-        if observed.any():
+        if self._errors.twin_quantiles:
+            noticed += [(row, SOLD_BEFORE) for row in twinned.nonzero()[0].tolist()]
+            usual = np.where(twinned, of_twins, usual)
+        variances = np.square(usual * scales) + imputed
+        if np.count_nonzero(observed):
             # The more of the donors' scatter is due to what is missing, the more it is believed.
             share = np.sqrt(np.minimum(imputed / np.where(observed > 0, observed, np.inf), 1))
             variances = variances ** (1 - share) * observed**share
@@ -74,28 +82,27 @@ class AutomaticEstimator:
             estimates, halves, imputed, corrections if self._correcting else None, noticed
         )
 
-    def _corrected(self, rows: Rows, products: Floats, level: float) -> list[Floats]:
-        """The line's estimates, their corrections, whether the item recurs, and two half-widths."""
-        line, errors = self._line, self._errors
-        estimates, from_terms, evidence = products[:3]
-        widths = _widths(line.error_quantiles, level)
-        corrections: Floats = np.zeros(len(rows))
-        recurs = corrections
-        agreed = products.T[:, :0]
+    def _corrected(self, rows: Rows, products: Floats) -> Floats:
+        """The line's estimates, their corrections, whether each has a twin, and errors' scales."""
+        found = np.zeros((4, len(rows)))
+        found[0], agreed = products[0], products[:0]
         if self._correcting:
-            _, found, twinned = self._correcting.near(rows, products[3:].T, estimates)
-            corrections = found.mean * np.float64(self._correcting.space.unit)
-            agreed = agreement(found)
-            if errors.twin_quantiles:
-                recurs = twinned.astype(float)
-                widths = np.where(twinned, _widths(errors.twin_quantiles, level), widths)
-        figures = covariates(line, estimates + corrections, evidence, agreed)
-        return [
-            estimates,
-            corrections,
-            recurs,
-            widths * self._uncertainty.scale(from_terms, figures),
-        ]
+            _, near, found[2] = self._correcting.near(rows, products[3:].T, products[0])
+            found[1], agreed = near.mean * np.float64(self._correcting.space.unit), agreement(near)
+        figures = covariates(self._line, found[0] + found[1], products[2], agreed)
+        found[3] = self._uncertainty.scale(products[1], figures)
+        return found
+
+    def _sigmas(self, level: float) -> Floats:
+        """At the level and at 68%: the standard deviation over its scale of an ordinary error and
+        of a twin's, and how many of those the half-width is."""
+        levels, usual = (level, ONE_SIGMA), self._line.error_quantiles
+        normal = np.array([normal_quantile(each) for each in levels])
+        sigmas = (
+            [calibrated_half_width(sizes, each) for each in levels] / normal
+            for sizes in (usual, self._errors.twin_quantiles or usual)
+        )
+        return np.array([*sigmas, normal])[..., None]
 
     def _complete(self, rows: Rows, known: Mask, may_block: bool) -> Floats:
         """As `Imputer.estimate`. With no donors there is no scatter, and the terms of the
@@ -118,12 +125,9 @@ class AutomaticEstimator:
         return Imputer(self._line, sales.rows, sales.points.estimates, sales.errors)
 
 
-def _widths(quantiles: tuple[float, ...], level: float) -> Floats:
-    return np.array([[calibrated_half_width(quantiles, each)] for each in (level, ONE_SIGMA)])
-
-
 def _in_runs(work: Callable[[slice], Floats], rows: int) -> Floats:
     """Side by side, on every core."""
+    if rows <= RUN_ROWS:
+        return work(slice(None))
     runs = [slice(start, start + RUN_ROWS) for start in range(0, rows, RUN_ROWS)]
-    quietly = np.errstate(all="ignore")(work)
-    return np.hstack(list(in_parallel(quietly, runs))) if runs[1:] else work(runs[0])
+    return np.hstack(list(in_parallel(np.errstate(all="ignore")(work), runs)))

@@ -23,6 +23,7 @@ CODE_DIMENSIONS = 8
 # The search ignores dimensions that add less than this to a typical distance.
 NEGLIGIBLE = 0.05
 DECISIVE = 1.0
+LARGEST = 1e15
 Scale = Annotated[float, Field(gt=0, le=1e30)]
 
 
@@ -92,21 +93,30 @@ class Space:
 
     def points(self, rows: Rows, effects: Floats, estimates: Floats) -> Points:
         lower, share = self._interpolator.place(self._design.fill(rows))
-        known = np.isfinite(rows.numeric[self._interpolator.sources])
+        known = np.isfinite(rows.numeric.take(self._interpolator.sources, 0))
         estimates = estimates / self.unit
         numeric = [
             np.where(known, (lower + share) / self._pieces, np.nan).T,
-            np.where(rows.codes[self._levels].T == NO_LEVEL, np.nan, effects / self.unit),
+            np.where(rows.codes.take(self._levels, 0).T == NO_LEVEL, np.nan, effects / self.unit),
             estimates[:, None][:, : self._dimensions.with_estimate],
         ]
-        codes = np.maximum(rows.codes[self._lines], NO_LEVEL).T.copy()
-        return Points(np.hstack(numeric, dtype=np.float32), codes, estimates.astype(np.float32))
+        codes = np.maximum(rows.codes.take(self._lines, 0), NO_LEVEL).T.copy()
+        joined = np.concatenate(numeric, axis=1, dtype=np.float32)
+        return Points(np.ascontiguousarray(joined), codes, estimates.astype(np.float32))
 
 
 class Neighbourhood:
     """Sales as `points`, with the line's `errors` on them in units, searched by `scales`."""
 
-    def __init__(self, points: Points, errors: Floats, weights: Floats, scales: Floats) -> None:
+    def __init__(
+        self,
+        points: Points,
+        errors: Floats,
+        weights: Floats,
+        scales: Floats,
+        *,
+        roughly: bool = False,
+    ) -> None:
         self._points = points
         self._errors, self._weights = errors.astype(np.float32), weights.astype(np.float32)
         self._mean, spread = centre_and_spread(points.numeric)
@@ -117,24 +127,27 @@ class Neighbourhood:
         )
         self._codes = np.flatnonzero(codes >= NEGLIGIBLE)
         self._scales = numeric[self._numeric], codes[self._codes, None]
+        self._ones = np.ones(len(scales), np.float32)
         self._sizes = (numeric * spread)[self._numeric]
-        self._tree = TreeIndex(self._embed(points))
+        self._tree = TreeIndex(self._embed(points), roughly=roughly)
 
     def pairs(self, points: Points) -> tuple[Ints, Pairs]:
         """Each point's nearest sales. They are found by squared gaps, and weighed by plain ones."""
         at, sales = self._nearest(points), self._points
-        numeric = np.abs(sales.numeric[at] - points.numeric[:, None])
-        differs = sales.codes[at] != points.codes[:, None]
-        twins = (numeric < SAME).all(axis=2) & ~differs.any(axis=2)
-        np.copyto(numeric, self._unknown_gap, where=np.isnan(numeric))
+        numeric = np.abs(sales.numeric.take(at, 0) - points.numeric[:, None])
+        differs = sales.codes.take(at, 0) != points.codes[:, None]
         gaps = np.concatenate([numeric, differs], axis=2, dtype=np.float32)
+        totals = gaps @ self._ones
+        if np.count_nonzero(np.isnan(totals)):
+            np.copyto(gaps[..., : numeric.shape[2]], self._unknown_gap, where=np.isnan(numeric))
+        twins = totals < SAME
         rises = sales.estimates[at] - points.estimates[:, None]
         return at, Pairs(gaps, self._errors[at], rises, self._weights[at], twins)
 
     def _nearest(self, points: Points) -> Ints:
         """An unknown value counts as the mean, unless that would decide which sales are found."""
-        embedded, unknown = self._embed(points), np.isnan(points.numeric[:, self._numeric])
-        if not (vague := unknown @ self._sizes > DECISIVE).any():
+        embedded, unknown = self._embed(points), np.isnan(points.numeric.take(self._numeric, 1))
+        if not np.count_nonzero(vague := unknown @ self._sizes > DECISIVE):
             return self._tree.nearest(embedded, NEIGHBOURS)
         weights = np.ones_like(embedded[vague])
         weights[:, : len(self._numeric)] = ~unknown[vague]
@@ -150,19 +163,27 @@ class Neighbourhood:
         return WeightedIndex(self._embed(self._points), 1)
 
     def _embed(self, points: Points) -> Floats:
-        numeric = np.where(np.isnan(points.numeric), self._mean, points.numeric)[:, self._numeric]
-        codes = code_vectors(points.codes[:, self._codes]) * self._scales[1]
-        embedded = np.hstack([numeric * self._scales[0], codes.reshape(len(numeric), -1)])
-        return np.nan_to_num(embedded, copy=False) if embedded.size else np.zeros((len(numeric), 1))
+        numeric = np.where(np.isnan(points.numeric), self._mean, points.numeric).take(
+            self._numeric, 1
+        )
+        codes = code_vectors(points.codes.take(self._codes, 1)) * self._scales[1]
+        # The last dimension is there in case there is no other.
+        parts = (
+            numeric * self._scales[0],
+            codes.reshape(len(numeric), -1),
+            np.zeros((len(numeric), 1), np.float32),
+        )
+        return np.fmax(np.fmin(np.concatenate(parts, axis=1), LARGEST), -LARGEST)
 
 
 def centre_and_spread(numeric: Floats) -> tuple[Floats, Floats]:
     """Of each column's known values. The spread is 1 where there is none."""
-    known = np.ma.masked_invalid(numeric, copy=False)
-    spread = known.std(axis=0).filled(0)
-    return known.mean(axis=0).filled(0).astype(np.float32), np.where(
-        spread > 1e-6, spread, 1
-    ).astype(np.float32)
+    known = np.isfinite(numeric)
+    counts = np.maximum(np.count_nonzero(known, axis=0), 1)
+    mean = np.where(known, numeric, 0).sum(axis=0, dtype=float) / counts
+    gaps = np.where(known, numeric - mean, 0)
+    spread = np.sqrt(np.einsum("nd,nd->d", gaps, gaps) / counts)
+    return mean.astype(np.float32), np.where(spread > 1e-6, spread, 1).astype(np.float32)
 
 
 # Few codes have an axis each; more have directions at random, which are nearly as far apart.

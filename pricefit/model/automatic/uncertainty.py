@@ -58,15 +58,13 @@ def agreement(found: Correction) -> Floats:
     """How near, how many and how alike each row's comparables are, and how far they move it."""
     total = found.weights.sum(axis=1) + 1e-6
     effective = total**2 / (np.vecdot(found.weights, found.weights) + 1e-12)
-    return np.log([total, effective, found.scatter, np.abs(found.mean) + 0.5]).T
+    return np.log([total, effective, found.scatter, np.abs(found.mean) + 0.5])
 
 
 def covariates(line: LinearModel, estimates: Floats, evidence: Floats, agreed: Floats) -> Floats:
-    """The figures besides the terms that say how sure a quote is (rows × figures)."""
+    """The figures besides the terms that say how sure a quote is (figures × rows)."""
     score = (estimates - line.typical) / (line.target_sd or 1)
-    return np.column_stack(
-        [score, np.maximum(score - 1, 0), np.minimum(score + 1, 0), evidence, agreed]
-    )
+    return np.array([score, np.maximum(score - 1, 0), np.minimum(score + 1, 0), evidence, *agreed])
 
 
 class Uncertainty:
@@ -87,7 +85,8 @@ class Uncertainty:
         self._limits = as_column([pair.limit for pair in pairs])
 
     def scale(self, from_terms: Floats, figures: Floats) -> Floats:
-        held = np.minimum(np.maximum(np.column_stack([from_terms, figures]), self._low), self._high)
+        held = np.concatenate([from_terms[None], figures]).T
+        held = np.minimum(np.maximum(held, self._low), self._high)
         return np.exp(self._errors.intercept + held @ self._weights)
 
     def novelty(self, rows: Rows, known: Mask) -> tuple[Floats, Floats, Noticed]:
@@ -106,7 +105,9 @@ class Uncertainty:
         """The effect may go on as it has across the range, though ever more slowly."""
         design, values = self._design, rows.numeric
         low, high = design.bounds
-        outside = ((values < low) | (values > high)) & np.isfinite(values)
+        if not np.count_nonzero(outside := (values < low) | (values > high)):
+            return
+        outside &= np.isfinite(values)
         for at, row in zip(*(each.tolist() for each in outside.nonzero()), strict=True):
             feature, value, ends = design.numeric[at], values[at, row], (low[at, 0], high[at, 0])
             if value in feature.placeholders or (feature.type == "date" and value > ends[1]):
@@ -126,8 +127,13 @@ class Uncertainty:
     def _unusual_pairs(self, rows: Rows, known: Mask) -> Iterator[tuple[int, float, Notice]]:
         if not len(self._limits):
             return
-        scores, given = self._design.values(rows).scores, known[self._scored]
-        excess = np.abs(scores[self._first] - self._correlations * scores[self._second])
+        scores = self._design.values(rows).scores
+        excess = np.abs(
+            scores.take(self._first, 0) - self._correlations * scores.take(self._second, 0)
+        )
+        if not np.count_nonzero(excess > self._limits):
+            return
+        given = known[self._scored]
         excess *= (given[self._first] & given[self._second]) / self._limits
         for row in np.flatnonzero(excess.max(axis=0) > 1).tolist():
             pair = self._errors.correlated[worst := int(excess[:, row].argmax())]

@@ -64,6 +64,15 @@ def read_value(value: str | int | float, format: NumberFormat | DateFormat) -> f
     return number
 
 
+def plain_numbers(texts: Sequence[str]) -> list[float] | None:
+    """The shortcut of `read_value` for many texts with decimal points. None if it fails for any."""
+    try:
+        numbers = list(map(float, texts))
+    except ValueError:
+        return None
+    return numbers if math.isfinite(sum(numbers)) and "_" not in "".join(texts) else None
+
+
 def read_values(
     values: Sequence[str | int | float | bool | None], format: NumberFormat | DateFormat
 ) -> tuple[Floats, dict[int, str]]:

@@ -113,8 +113,9 @@ class Validator:
         learner = MetricLearner(
             start.metric.scales, split, with_slope=start.dimensions.with_estimate
         )
-        for _ in range(2):
-            learned_on, pairs = self._pairs(learning, learner.metric)
+        # The first metric is a guess, and not worth a careful search.
+        for roughly in (True, False):
+            learned_on, pairs = self._pairs(learning, learner.metric, roughly=roughly)
             learner.descend(pairs, self._errors[learned_on], STEPS)
         confirmed_on, more = self._pairs(confirming, learner.metric)
         errors = self._errors[confirmed_on]
@@ -144,7 +145,7 @@ class Validator:
 
         def record(view: Corrected, rows: Ints, pairs: Pairs, found: Correction) -> None:
             view.estimates[rows] += found.mean * np.float64(self._space.unit)
-            view.agreement[rows], view.twinned[rows] = agreement(found), pairs.recurs
+            view.agreement[rows], view.twinned[rows] = agreement(found).T, pairs.recurs
 
         def run(fold: int) -> None:
             for rows, pairs in self._runs(fold, self._folds[fold].held, metric):
@@ -178,19 +179,24 @@ class Validator:
         )
         return _join([pairs, own], axis=1)
 
-    def _pairs(self, rows: Ints, metric: Metric) -> tuple[Ints, Pairs]:
+    def _pairs(self, rows: Ints, metric: Metric, *, roughly: bool = False) -> tuple[Ints, Pairs]:
         """The rows, in another order, and their pairs."""
 
         def of_fold(fold: int) -> list[tuple[Ints, Pairs]]:
-            return list(self._runs(fold, np.intersect1d(rows, self._folds[fold].held), metric))
+            held = rows[np.isin(rows, self._folds[fold].held)]
+            return list(self._runs(fold, held, metric, roughly=roughly))
 
         runs = [run for each in in_parallel(of_fold, range(len(self._folds))) for run in each]
         return np.concatenate([rows for rows, _ in runs]), _join([pairs for _, pairs in runs])
 
-    def _runs(self, fold: int, rows: Ints, metric: Metric) -> Iterator[tuple[Ints, Pairs]]:
+    def _runs(
+        self, fold: int, rows: Ints, metric: Metric, *, roughly: bool = False
+    ) -> Iterator[tuple[Ints, Pairs]]:
         (seen, _, estimates, _), points = self._folds[fold], self._points[fold]
         errors = (self._targets - estimates)[seen] / self._space.unit
-        sales = Neighbourhood(points.take(seen), errors, self._weights[seen], metric.scales)
+        sales = Neighbourhood(
+            points.take(seen), errors, self._weights[seen], metric.scales, roughly=roughly
+        )
         for start in range(0, len(rows), RUN_ROWS):
             run = rows[start : start + RUN_ROWS]
             yield run, sales.pairs(points.take(run))[1]

@@ -45,7 +45,7 @@ def fit_error_model(
     evidence = design.times(rows, _evidence(line, own_rows=1))
 
     def figures(view: Corrected) -> Floats:
-        return covariates(line, view.estimates[at], evidence, view.agreement[at])
+        return covariates(line, view.estimates[at], evidence, view.agreement[at].T).T
 
     def sizes(view: Corrected) -> Floats:
         return np.abs(targets - view.estimates)[at]

@@ -80,7 +80,9 @@ class Trials:
         if self._free.group_penalties and not self._plain.signs.any():
             config = config.changed(method=replace(config.method, normal_equation=True))
         variants = [(config.log_target, config.loss), *((each, loss) for each in self._transforms)]
-        lines = [baseline] if len(self._sample) == len(self._dataset) else []
+        # Errors are compared row by row, so the baseline serves only if it has the same rows.
+        is_same = len(self._sample) == len(self._dataset) and len(self._dataset.batches) == 1
+        lines = [baseline] * is_same
         for log_target, each in [*dict.fromkeys(variants)][len(lines) :]:
             regression = self._regression(self._sample, self._plain, log_target)
             lines.append(solve(regression, regression.folds(), config.changed(loss=each), HUBER))

@@ -11,12 +11,14 @@ from pricefit.core.matrix import Matrix
 from pricefit.core.moments import Moments
 from pricefit.features.design import Design
 from pricefit.features.rows import Rows
+from pricefit.parallel import in_parallel
 from pricefit.training.data.batch import Batch
 from pricefit.training.data.dataset import Dataset
 from pricefit.training.fit.folds import Folds
 
 # Keeps a wild estimate on the log scale from overflowing the sums of squares.
 LARGEST_LOG = 300.0
+MANY_TERMS = 300
 CACHED_CELLS = 30_000_000
 
 
@@ -70,10 +72,19 @@ class Regression:
         """A pass for the moments of each group."""
 
         def summarise(batch: Batch) -> ByGroup:
-            target, groups = self.as_target(batch.prices), self.by_group(batch)
-            return ByGroup(
-                (group, Moments.of(matrix, target[at], batch.weights_at(at)))
-                for group, at, matrix in groups
-            )
+            target = self.as_target(batch.prices)
+
+            def of_group(part: tuple[int, slice, Matrix]) -> tuple[int, Moments]:
+                group, at, matrix = part
+                return group, Moments.of(matrix, target[at], batch.weights_at(at))
+
+            # A lone batch has the cores to itself.
+            if (
+                self.cache
+                and len(self.dataset.batches) == 1
+                and len(self.design.terms) > MANY_TERMS
+            ):
+                return ByGroup(in_parallel(of_group, list(self.by_group(batch))))
+            return ByGroup(map(of_group, self.by_group(batch)))
 
         return Folds(self.dataset.total(summarise), self.dataset.schema.time_column is not None)
