@@ -1,8 +1,9 @@
 """What a model remembers about each column it uses."""
 
+import re
 from datetime import date, timedelta
 from functools import cached_property
-from math import ceil
+from math import ceil, log
 from typing import Annotated, Literal, Self
 
 import numpy as np
@@ -22,6 +23,8 @@ from pricefit.tables import (
 
 LEADING_WORDS = 3
 OTHER_WORDS = 8
+AMOUNT_STEPS = (1.5, 1.15)
+_AMOUNT = re.compile(r"([0-9]{1,9}(?:\.[0-9]{1,9})?)([a-z]{1,4})")
 FIRST_DAY, LAST_DAY = (date.min - EPOCH).days, (date.max - EPOCH).days
 Day = Annotated[float, Field(ge=FIRST_DAY, le=LAST_DAY)]
 
@@ -99,7 +102,7 @@ class Category(Frozen):
         if not self.phrases:
             return [level]
         starts = [self._phrases.get(phrase, NO_LEVEL) for phrase in leading_phrases(key)]
-        held = [self._words[word] for word in dict.fromkeys(key.split()) if word in self._words]
+        held = [self._words[word] for word in words_of(key) if word in self._words]
         if level == UNSEEN and (held or max(starts) != NO_LEVEL):
             level = len(self.levels)
         return [level, *starts, *held, *[NO_LEVEL] * OTHER_WORDS][: self.width]
@@ -132,6 +135,16 @@ def leading_phrases(key: str) -> list[str]:
     """The first word, the first two, and so on; empty where the text has too few."""
     words = key.split()
     return [" ".join(words[:n]) if n <= len(words) else "" for n in range(1, LEADING_WORDS + 1)]
+
+
+def words_of(key: str) -> list[str]:
+    """The text's distinct words. An amount such as 295hp also counts as `~292hp` and `~308hp`: the
+    steps it is nearest to on a coarse and a fine scale, which it shares with amounts like it."""
+    words, steps = key.split(), []
+    for amount in filter(None, map(_AMOUNT.fullmatch, words)):
+        if (size := float(amount[1])) > 0:
+            steps += [f"~{step ** round(log(size, step)):.3g}{amount[2]}" for step in AMOUNT_STEPS]
+    return [*dict.fromkeys(steps + words)]
 
 
 def iso_date(days: float) -> str:

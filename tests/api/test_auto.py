@@ -170,5 +170,13 @@ def test_only_categories(api):
     assert api.train(SALES["kind", "name", "price"], auto=True)["metrics"]["validation"]["r2"] > 0.2
 
 
+def test_an_amount_inside_text_counts_even_if_it_is_new(api):
+    power = np.random.default_rng(0).integers(40, 300, 1000) * 2
+    model = api.train(
+        {"engine": [f"V6 {each}hp" for each in power], "price": 100.0 * power}, auto=True
+    )
+    assert api.ask(model, engine="V6 451hp")["prediction"] == approx(45_100, rel=0.1)
+
+
 def test_only_a_name(api):
     assert "words" in api.train(SALES["name", "price"], auto=True)["auto"]["chosen"]

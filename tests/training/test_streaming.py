@@ -54,6 +54,6 @@ def test_duplicates_are_estimated_and_samples_stay_small(stream, monkeypatch):
     stream()
     monkeypatch.setattr(dataset, "HASHED_ROWS", 1500)
     monkeypatch.setattr(raw, "CHUNK_BYTES", 200_000)
-    summary = train_here(pl.concat([houses(100)] * 300)).summary
+    summary = train_here(pl.concat([houses(100)] * 300), auto=False).summary
     assert summary.warnings[0].message.startswith("About 29,")
     assert summary.theta.weights == approx(train_here(houses(100)).summary.theta.weights)

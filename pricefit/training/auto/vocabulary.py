@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pricefit.core.arrays import Ints
-from pricefit.features.columns import Category, leading_phrases
+from pricefit.features.columns import Category, leading_phrases, words_of
 from pricefit.tables import Column, level_key
 
 FEWEST_NAMES = 20
@@ -36,7 +36,7 @@ def tally(column: Column, codes: Ints) -> Tally:
     if len(keys) < FEWEST_NAMES or sum(" " in key for key, _ in keys) < len(keys) / 3:
         return Tally(column.name, labels, Counter(), Counter())
     phrases = _shared([(set(leading_phrases(key)) - {""}, count) for key, count in keys])
-    words = _shared([(set(key.split()), count) for key, count in keys])
+    words = _shared([(set(words_of(key)), count) for key, count in keys])
     common = Counter({word: count for word, count in words.items() if count >= FEWEST_WORD_ROWS})
     return Tally(column.name, labels, phrases, common)
 
