@@ -22,7 +22,7 @@ class TreeIndex:
     def __init__(self, points: Floats, *, roughly: bool = False) -> None:
         from scipy.spatial import cKDTree  # slow to import
 
-        self._tree = cKDTree(points, LEAF_POINTS, compact_nodes=False, balanced_tree=False)
+        self._tree = cKDTree(points, LEAF_POINTS, compact_nodes=True, balanced_tree=False)
         self._slack = max(len(points) / MANY_POINTS, 1) ** 0.5 * (3 if roughly else 1)
 
     def nearest(self, queries: Floats, count: int) -> Ints:

@@ -19,7 +19,7 @@ from pricefit.frozen import Frozen
 NEIGHBOURS = 32
 # In standard deviations: the gap to a value that is not known.
 UNKNOWN_GAP = 0.7
-CODE_DIMENSIONS = 8
+CODE_DIMENSIONS = 4
 # The search ignores dimensions that add less than this to a typical distance.
 NEGLIGIBLE = 0.05
 DECISIVE = 1.0
