@@ -10,7 +10,7 @@ import numpy as np
 
 from pricefit.core.arrays import Floats, Mask
 from pricefit.core.neighbours import WeightedIndex
-from pricefit.features.rows import Rows
+from pricefit.features.rows import NO_LEVEL, Rows
 from pricefit.features.scores import Scaler
 from pricefit.model.automatic.similarity import CODE_DIMENSIONS, centre_and_spread, code_vectors
 from pricefit.model.linear import LinearModel
@@ -77,12 +77,17 @@ class Imputer:
         """By row: the variance that the missing features add, and that with the donors' errors
         too; the estimate; and the terms times the other `weights`, of which theta's are first."""
         design, values = self._design, self._standardised(rows)
-        slopes = np.array([self._slopes(pattern.tobytes()) for pattern in known.T])
+        used = known[self._predictors]
+        # Of a name that is only a make, say, the rest is not known.
+        used[len(used) - len(self._level_lines) :] &= rows.codes[self._level_lines] != NO_LEVEL
+        slopes = np.array(
+            [self._slopes(pattern.tobytes()) for pattern in np.vstack([known, used]).T]
+        )
         # A constrained feature must not choose the donors, or raising it could lower the price.
         sizes = np.abs(slopes) + 1e-30
         sizes /= sizes.max(axis=1, keepdims=True, initial=1e-30)
         sizes = ((sizes + FLOOR) / (1 + FLOOR)) ** 2
-        sizes *= known[self._predictors].T & (self._signs == 0)
+        sizes *= used.T & (self._signs == 0)
         levels = sizes[:, sizes.shape[1] - len(self._level_lines) :].repeat(CODE_DIMENSIONS, axis=1)
         donors = self._index.nearest(self._embed(rows, values), np.hstack([sizes, levels]), DONORS)
 
@@ -100,8 +105,8 @@ class Imputer:
         return np.vstack([*spreads, products.mean(axis=2)])
 
     def _regress(self, pattern: bytes) -> Floats:
-        known = np.frombuffer(pattern, bool)
-        used, slopes = known[self._predictors], np.zeros(len(self._predictors))
+        known, used = np.split(np.frombuffer(pattern, bool), [len(self._design.features)])
+        slopes = np.zeros(len(used))
         missing = self._products[used] @ ~known
         slopes[used] = np.linalg.solve(self._gram[np.ix_(used, used)], missing)
         return np.where(slopes * self._signs < 0, 0, slopes)
