@@ -71,9 +71,17 @@ class RequestMiddleware:
         if self._logs:
             if not self._lines:
                 asyncio.get_running_loop().call_soon(self._write_lines)
-            fields = {"request_id": scope["request_id"].decode(), "method": method, "route": route}
-            ms = int(seconds * 1e5) / 100
-            self._lines.append(logs.line("request", **fields, status=status, ms=ms))
+            request_id, ms = scope["request_id"].decode(), int(seconds * 1e5) / 100
+            self._lines.append(
+                logs.line(
+                    "request",
+                    request_id=request_id,
+                    method=method,
+                    route=route,
+                    status=status,
+                    ms=ms,
+                )
+            )
 
     def _write_lines(self) -> None:
         """One write for each turn of the event loop."""

@@ -34,8 +34,7 @@ class PredictShortcut:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         reply = self._enqueue(scope) if scope.get("method") == "GET" else None
-        body = reply and await reply
-        if not isinstance(body, bytes):
+        if (body := None if reply is None else await reply) is None:
             await self._app(scope, receive, send)
             return
         headers = [JSON, (b"content-length", b"%d" % len(body))]

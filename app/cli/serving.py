@@ -30,6 +30,7 @@ def serve(
         host=host,
         port=port,
         workers=workers,
+        http="app.protocol:Protocol",
         log_config={
             "version": 1,
             "disable_existing_loggers": False,

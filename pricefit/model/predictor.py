@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import compress
+from threading import Lock
 from typing import Any
 
 import numpy as np
@@ -65,6 +66,7 @@ class Predictor:
         self._floor = -np.inf if line.allow_negative else 0.0
         if line.log_target:  # its price is zero only by underflow
             self._floor = float(np.finfo(float).tiny)
+        self._lock, self._is_ready = Lock(), False
         self._left_out = lru_cache(1024)(self._left_out_notices)
 
     @cached_property
@@ -99,8 +101,8 @@ class Predictor:
         # For one row, the time goes to starting array operations. So they are few, and each
         # check first counts its hits, which is cheaper than finding them.
         comparables = options.comparables
-        if not may_block and (comparables or "estimator" not in vars(self)):
-            raise WouldBlockError
+        if comparables or not self._is_ready:
+            self._prepare(comparables, may_block)
         line, rows, refusals = self._line, inputs.rows, dict(inputs.unreadable)
         notices: list[tuple[Notice, ...]] = [()] * len(rows)
         known, assumed, days = self._settle(rows, notices, refusals)
@@ -129,6 +131,14 @@ class Predictor:
             parts = self.explainer.explain(rows, known, found.line, found.correction)
         near = self.comparables.describe(rows, found.line, comparables) if comparables else None
         return Prices(bounds, fsd, mean, parts, near, assumed, days, notices, refusals)
+
+    def _prepare(self, comparables: int, may_block: bool) -> None:
+        """One thread at a time, or a burst of requests would each build a copy of everything."""
+        if not may_block:
+            raise WouldBlockError
+        with self._lock:
+            _ = self.estimator, self._redundancy, comparables and self.comparables
+        self._is_ready = True
 
     def _settle(
         self, rows: Rows, notices: list[tuple[Notice, ...]], refusals: dict[int, InvalidInputError]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import cached_property, lru_cache
+from threading import Lock
 
 import numpy as np
 
@@ -41,7 +42,7 @@ class AutomaticEstimator:
         columns = [line.theta[1:], errors.weights, errors.evidence]
         effects = [self._correcting.effect_weights] if self._correcting else []
         self._weights = np.column_stack([*columns, *effects])
-        self._at_level = lru_cache(64)(self._sigmas)
+        self._at_level, self._lock = lru_cache(64)(self._sigmas), Lock()
 
     def estimate(self, rows: Rows, known: Mask, level: float, may_block: bool) -> Estimates:
         design = self._line.design
@@ -108,7 +109,9 @@ class AutomaticEstimator:
         """As `Imputer.estimate`. With no donors there is no scatter, and the terms of the
         missing features are at their means."""
         if not self._conditioner:
-            return self._imputer.estimate(rows, known, self._weights[:, :3].copy())
+            with self._lock:
+                imputer = self._imputer
+            return imputer.estimate(rows, known, self._weights[:, :3].copy())
         found = self._conditioner.estimate(rows, known, ONE_SIGMA, may_block)
         design, means = self._line.design, np.array(self._line.term_means)
         others = []

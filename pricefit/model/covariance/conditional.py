@@ -99,9 +99,9 @@ class ConditionalModel:
 class ConditionalEstimator:
     def __init__(self, line: LinearModel, moments: Moments) -> None:
         self._line, self._moments = line, moments
-        room = max(CACHE_ROOM * moments.cross.nbytes, 1 << 20)
+        room = max(CACHE_ROOM * 8 * len(moments.mean) ** 2, 1 << 20)
         self._models = LRUCache[bytes, ConditionalModel](room, lambda each: each.footprint)
-        self._lock = Lock()
+        self._lock, self._building = Lock(), Lock()
         self._most_patterns = int(np.clip(PATTERN_WORK / len(line.theta) ** 3, 64, 20_000))
 
     def estimate(self, rows: Rows, known: Mask, level: float, may_block: bool) -> Estimates:
@@ -115,15 +115,21 @@ class ConditionalEstimator:
         return Estimates(found[0], found[1:3], found[3])
 
     def _model(self, known: Mask, may_block: bool) -> ConditionalModel:
-        with self._lock:
-            model = self._models.get(key := known.tobytes())
-        if model is None:
-            if not may_block:
-                raise WouldBlockError
-            model = ConditionalModel(self._line, self._moments, known)
+        key = known.tobytes()
+        if model := self._cached(key):
+            return model
+        if not may_block:
+            raise WouldBlockError
+        # One at a time, or a burst of requests would each build a copy.
+        with self._building:
+            model = self._cached(key) or ConditionalModel(self._line, self._moments, known)
             with self._lock:
                 self._models[key] = model
         return model
+
+    def _cached(self, key: bytes) -> ConditionalModel | None:
+        with self._lock:
+            return self._models.get(key)
 
 
 def _runs(known: Mask, run: int, most: int) -> Iterator[tuple[Mask, slice | Ints]]:
