@@ -103,7 +103,8 @@ class Grower:
         axes = [axis for axis in axes if axis.feature not in bound]
         if interactions := screen_interactions(finder, numeric, axes, errors, budget.interactions):
             design = finder.with_grids(grids + interactions)
-            folds = replace(regression, design=design).folds()
+            regression = replace(regression, design=design)
+            folds = regression.folds()
         return design, folds
 
     def _dense_design(

@@ -28,6 +28,8 @@ BUDGET = Budget(names=1900, places=1100, interactions=700)
 SMALL_BUDGET = Budget(names=200, places=120, interactions=80)
 # Prices are judged by their median error, which a threshold below the usual one serves better.
 HUBER = Huber(threshold=0.8, precision=0.03)
+# From the sample's line, more rounds over all the rows would change next to nothing.
+ONE_ROUND = replace(HUBER, precision=1e9)
 TOLERANCE = 1e-6
 # A few zero prices are outliers like any other, and need not rule out the log.
 ZERO_SHARE = 0.05
@@ -127,7 +129,7 @@ class Trials:
             if penalties is None:
                 return self._solve(regression, regression.folds(), best)
             ridge = RidgeFolds.of(design, regression.folds(), penalties)
-            best = ridge.fit(regression, HUBER if best.robust else None, best)
+            best = ridge.fit(regression, ONE_ROUND if best.robust else None, best)
         if penalties is None:
             return best
         method = replace(

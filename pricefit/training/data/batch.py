@@ -31,8 +31,9 @@ class Batch:
     def __len__(self) -> int:
         return len(self.prices)
 
-    def take(self, rows: Ints | Mask) -> Batch:
-        at = np.flatnonzero(rows) if rows.dtype == bool else rows
+    def take(self, rows: slice | Ints | Mask) -> Batch:
+        at = np.arange(*rows.indices(len(self))) if isinstance(rows, slice) else rows
+        at = np.flatnonzero(at) if at.dtype == bool else at
         taken = Rows(self.rows.numeric.take(at, axis=1), self.rows.codes.take(at, axis=1))
         columns = self.prices[at], self.row_numbers[at], self.hashes[at], self.groups[at]
         id_hashes = None if self.id_hashes is None else self.id_hashes[at]

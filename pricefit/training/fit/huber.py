@@ -9,13 +9,15 @@ folds, each with its own δ from its own rows.
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import partial, reduce
+from operator import add
 from typing import NamedTuple
 
 import numpy as np
 
 from pricefit.core.arrays import Floats, Mask
 from pricefit.core.fitting import Method, refitter
+from pricefit.core.matrix import Matrix
 from pricefit.core.moments import Moments
 from pricefit.training.data.batch import Batch
 from pricefit.training.fit.folds import Folds, Groups
@@ -166,7 +168,17 @@ def _round_pass(regression: Regression, sees: Mask) -> Callable[[Floats, Floats]
 
     def run_round(thetas: Floats, deltas: Floats) -> Round:
         def summarise(batch: Batch) -> Round:
-            matrix, is_seen = regression.matrix(batch), sees.take(batch.groups, axis=1)
+            runs = regression.runs(batch)
+            return reduce(
+                add,
+                (
+                    of_run(batch.take(at) if at else batch, regression.matrix(batch, at))
+                    for at in runs
+                ),
+            )
+
+        def of_run(batch: Batch, matrix: Matrix) -> Round:
+            is_seen = sees.take(batch.groups, axis=1)
             fitted = np.add(matrix.times(thetas[:, 1:].T).T, thetas[:, :1], order="C")
             errors = regression.as_target(batch.prices) - fitted
             winsorised = (fitted + errors.clip(-deltas[:, None], deltas[:, None])) * is_seen

@@ -1,7 +1,7 @@
 """A design with the rows and the target that it is fitted to."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -19,7 +19,8 @@ from pricefit.training.fit.folds import Folds
 # Keeps a wild estimate on the log scale from overflowing the sums of squares.
 LARGEST_LOG = 300.0
 MANY_TERMS = 300
-CACHED_CELLS = 30_000_000
+RUN_ROWS = 4096
+CACHED_CELLS = 20_000_000
 
 
 class ByGroup(dict[int, Any]):
@@ -51,22 +52,33 @@ class Regression:
         return np.exp(np.minimum(estimates, LARGEST_LOG)) if self.log_target else estimates
 
     def errors(self, batch: Batch, theta: Floats) -> Floats:
-        return self.as_target(batch.prices) - self.matrix(batch).times(theta[1:]) - theta[0]
+        whole, weights = self._cached(batch), theta[1:]
+        fitted = whole.times(weights) if whole else self.design.times(batch.rows, weights)
+        return self.as_target(batch.prices) - fitted - theta[0]
 
-    def matrix(self, batch: Batch) -> Matrix:
-        if found := self._matrices.get(id(batch.rows)):
-            return found[1]
-        matrix = self.design.encode(batch.rows)
-        cells = (len(matrix.dense) + 3 * len(matrix.index)) * len(self.dataset)
-        if self.cache and not self.dataset.readers and cells <= CACHED_CELLS:
-            self._matrices[id(batch.rows)] = batch.rows, matrix
-        return matrix
+    def matrix(self, batch: Batch, at: slice | None = None) -> Matrix:
+        """The terms of the rows, or of some. Encoding a few at a time reuses the memory."""
+        if whole := self._cached(batch):
+            return whole.take(at) if at else whole
+        return self.design.encode(batch.rows.take(at) if at else batch.rows)
 
-    def by_group(self, batch: Batch) -> Iterator[tuple[int, slice, Matrix]]:
-        """Each group's rows and terms. Encoding one group at a time reuses the memory."""
-        whole = self.matrix(batch) if self.cache else None
-        for group, at in batch.spans():
-            yield group, at, whole.take(at) if whole else self.design.encode(batch.rows.take(at))
+    def runs(self, batch: Batch) -> list[slice | None]:
+        """Parts of the batch for `matrix`: the whole, if its terms are cached."""
+        size = max(self.design.run_rows, RUN_ROWS)
+        starts = range(0, len(batch), size)
+        return [None] if self._fits else [slice(start, start + size) for start in starts]
+
+    def _cached(self, batch: Batch) -> Matrix | None:
+        if id(batch.rows) not in self._matrices and self._fits:
+            self._matrices[id(batch.rows)] = batch.rows, self.design.encode(batch.rows)
+        return found[1] if (found := self._matrices.get(id(batch.rows))) else None
+
+    @cached_property
+    def _fits(self) -> bool:
+        if not self.cache or self.dataset.readers:
+            return False
+        one = self.design.encode(self.design.unknown_rows(1))
+        return (len(one.dense) + 3 * len(one.index)) * len(self.dataset) <= CACHED_CELLS
 
     def folds(self) -> Folds:
         """A pass for the moments of each group."""
@@ -74,9 +86,11 @@ class Regression:
         def summarise(batch: Batch) -> ByGroup:
             target = self.as_target(batch.prices)
 
-            def of_group(part: tuple[int, slice, Matrix]) -> tuple[int, Moments]:
-                group, at, matrix = part
-                return group, Moments.of(matrix, target[at], batch.weights_at(at))
+            self._cached(batch)  # before any threads start
+
+            def of_group(span: tuple[int, slice]) -> tuple[int, Moments]:
+                group, at = span
+                return group, Moments.of(self.matrix(batch, at), target[at], batch.weights_at(at))
 
             # A lone batch has the cores to itself.
             if (
@@ -84,7 +98,7 @@ class Regression:
                 and len(self.dataset.batches) == 1
                 and len(self.design.terms) > MANY_TERMS
             ):
-                return ByGroup(in_parallel(of_group, list(self.by_group(batch))))
-            return ByGroup(map(of_group, self.by_group(batch)))
+                return ByGroup(in_parallel(of_group, list(batch.spans())))
+            return ByGroup(map(of_group, batch.spans()))
 
         return Folds(self.dataset.total(summarise), self.dataset.schema.time_column is not None)

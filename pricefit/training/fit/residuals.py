@@ -63,7 +63,8 @@ def residuals(regression: Regression, theta: Floats, fold_thetas: dict[int, Floa
     def summarise(batch: Batch) -> Residuals:
         fitted, unseen = np.empty_like(batch.prices), np.empty_like(batch.prices)
         is_held = np.zeros(len(batch), bool)
-        for group, at, matrix in regression.by_group(batch):
+        for group, at in batch.spans():
+            matrix = regression.matrix(batch, at)
             unseen[at] = fitted[at] = matrix.times(theta[1:]) + theta[0]
             if (line := fold_thetas.get(group)) is not None:
                 if group in last_days:
