@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from io import BytesIO
+from itertools import chain
 from pathlib import Path
 from typing import BinaryIO, cast
 
@@ -62,10 +63,11 @@ def read_model(document: BinaryIO) -> Model:
     # Every listing carries the summary, so one import must not be able to swell them all.
     if len(model.summary.model_dump_json()) > MOST_SUMMARY_BYTES:
         raise TooLargeError("too_large", "The model's summary is larger than the limit of 16 MiB.")
-    for category in model.line.design.categories:
-        if max(map(len, category.levels + category.pooled)) > MAX_CELL_LENGTH:
-            detail = f"A level of '{clip(category.name)}' is over {MAX_CELL_LENGTH:,} characters."
-            raise TooLargeError("cell_too_long", detail)
+    texts = [category.levels + category.pooled for category in model.line.design.categories]
+    texts += [model.sales.labels, *model.sales.levels] if model.sales else []
+    if len(longest := max(chain(*texts), key=len, default="")) > MAX_CELL_LENGTH:
+        detail = f"The level or label '{clip(longest)}' is over {MAX_CELL_LENGTH:,} characters."
+        raise TooLargeError("cell_too_long", detail)
     return model.with_summary(**new_identity(), promotion=None)
 
 

@@ -144,12 +144,15 @@ def test_short_rows_for_a_wide_model_fit_in_a_gigabyte(server):
 def test_text_past_the_limit_is_refused_everywhere_and_not_echoed(server):
     api, longest = server.api, "x" * MAX_CELL_LENGTH
     assert api.ask_many(server.model, [{"size": 1000, "city": longest}])
-    document = api.get("/models/default/export").text.replace("Boise", longest + "x")
+    export = api.get("/models/default/export")
+    document, labelled = export.text.replace("Boise", longest + "x"), export.json()
+    labelled["sales"]["labels"] = [longest + "x"] + [""] * (labelled["summary"]["rows"] - 1)
     for response in [
         api.post("/predict", json={"rows": [{"size": 1}, {"city": longest + "x"}]}),
         api.post("/predict", json={"rows": [{"city": '"' * 10_000_000}]}),
         api.post("/predict", json={"rows": [{longest + "x": 1}]}),
         api.post("/models/import", content=document),
+        api.post("/models/import", json=labelled),
     ]:
         assert problem(response, 413)["code"] == "cell_too_long"
         assert len(response.content) < 500

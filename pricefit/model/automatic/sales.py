@@ -11,7 +11,6 @@ from pricefit.features.columns import FIRST_DAY, LAST_DAY, iso_date
 from pricefit.features.feature_set import FeatureSet
 from pricefit.features.rows import Rows
 from pricefit.frozen import Frozen
-from pricefit.options.reading import MAX_CELL_LENGTH
 from pricefit.tables import words_in
 
 
@@ -31,7 +30,6 @@ _WRITER = PlainSerializer(lambda array: b64encode(array.tobytes()).decode(), ret
 _SCHEMA = WithJsonSchema({"type": "string", "contentEncoding": "base64"})
 Doubles = Annotated[Floats, _reader("<f8"), _WRITER, _SCHEMA]
 Integers = Annotated[Ints, _reader("<i4"), _WRITER, _SCHEMA]
-Text = Annotated[str, Field(max_length=MAX_CELL_LENGTH)]
 # Weights average 1, and are summed in single precision.
 HEAVIEST = 1e20
 
@@ -40,12 +38,12 @@ class Sales(Frozen):
     """Arrays are little-endian doubles or 32-bit integers, feature after feature."""
 
     row_numbers: Integers
-    labels: tuple[Text, ...] = Field((), description="From the `label` column, if there was one.")
+    labels: tuple[str, ...] = Field((), description="From the `label` column, if there was one.")
     prices: Doubles
     estimates: Doubles = Field(description="Made without the sale's own fold; NaN if none was.")
     weights: Doubles
     numeric: Doubles = Field(description="Numbers, then dates as days since 1970. NaN is blank.")
-    levels: tuple[tuple[Text, ...], ...] = Field(description="Each category's values.")
+    levels: tuple[tuple[str, ...], ...] = Field(description="Each category's values.")
     codes: Integers = Field(description="Positions in `levels`.")
 
     def __len__(self) -> int:
