@@ -52,9 +52,6 @@ def _lower_priority() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     os.nice(10)
-    # On Linux, a request then takes the core at once and not at the end of a time slice.
-    with suppress(AttributeError, OSError):
-        os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
     # When Linux runs out of memory, it kills this process and not the server.
     with suppress(OSError):
         Path("/proc/self/oom_score_adj").write_text("1000")
