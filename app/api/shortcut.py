@@ -1,13 +1,15 @@
 """Answer the commonest request ahead of FastAPI's router, which costs more than a prediction.
 
-Requests that arrive in the same turn of the event loop are priced together, since thirty rows
-cost little more than one; none waits for others to come. Whatever cannot be answered from
-memory and without an error goes on to the routes, which call the same code.
+Requests that arrive within a few turns of the event loop are priced together, since thirty rows
+cost little more than one. The loop never sleeps in between, so a lone request is not held up.
+Whatever cannot be answered from memory and without an error goes on to the routes, which call
+the same code.
 """
 
 import asyncio
 import re
 from contextlib import suppress
+from typing import Any
 
 import orjson
 from starlette.types import ASGIApp, Receive, Scope, Send
@@ -21,6 +23,8 @@ from pricefit.options.pricing import QuoteOptions
 
 PREDICT_PATH = re.compile(r"(?:/models/([^/]+))?/predict")
 JSON = (b"content-type", b"application/json")
+# A request takes a few turns of the event loop to get from its socket to here.
+TURNS_TO_ARRIVE, MOST_TURNS = 3, 16
 
 # The model asked for, and the options.
 BatchKey = tuple[str | None, QuoteOptions]
@@ -31,6 +35,7 @@ class PredictShortcut:
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
         self._waiting: dict[BatchKey, list[tuple[Pairs, Reply]]] = {}
+        self._quiet_turns = 0
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         reply = self._enqueue(scope) if scope.get("method") == "GET" else None
@@ -52,12 +57,19 @@ class PredictShortcut:
         scope["shortcut"] = "/models/{id}/predict" if path[1] else "/predict"
         loop = asyncio.get_running_loop()
         if not self._waiting:
-            loop.call_soon(
-                self._answer_all, scope["state"]["service"].registry, scope["state"]["metrics"]
-            )
+            loop.call_soon(self._gather, scope["state"], MOST_TURNS)
+        self._quiet_turns = 0
         reply: Reply = loop.create_future()
         self._waiting.setdefault((name, options), []).append((features, reply))
         return reply
+
+    def _gather(self, state: dict[str, Any], turns: int) -> None:
+        """Let in the requests that are on their way, or busy clients split into small batches."""
+        self._quiet_turns += 1
+        if turns and self._quiet_turns <= TURNS_TO_ARRIVE:
+            asyncio.get_running_loop().call_soon(self._gather, state, turns - 1)
+        else:
+            self._answer_all(state["service"].registry, state["metrics"])
 
     def _answer_all(self, registry: Registry, metrics: Metrics) -> None:
         waiting, self._waiting = self._waiting, {}
