@@ -57,8 +57,9 @@ def finish(
         return Scores.of(batch.prices[held], estimates, held[held], batch.weights_at(held))
 
     if auto and keep_sales:
-        # Chance alone must not cost a plain line its exact theta·x.
-        if learned := validator.learn(CLEARLY if line.scores else 2 * CLEARLY):
+        # Small tables can seldom prove a gain that is real, so any gain will do. But chance alone
+        # must not cost a plain line its exact theta·x.
+        if learned := validator.learn(0 if line.scores else 2 * CLEARLY):
             similarity = learned
             apart, together = validator.validate(learned.metric)
             fitted = replace(fitted, residuals=replace(fitted.residuals, held_out=scores(apart)))
