@@ -23,6 +23,11 @@ def sales(rows, numbers, categories=False, seed=0):
     return pl.DataFrame(table | {"price": (price + random.normal(0, 10_000, rows)).round(2)})
 
 
+def dated(table):
+    days = np.random.default_rng(0).integers(15_000, 20_000, len(table))
+    return table.with_columns(sold=pl.Series(days).cast(pl.Date))
+
+
 def seconds(work):
     started = time.perf_counter()
     work()

@@ -3,10 +3,9 @@
 from functools import partial
 
 import fastexcel
-import numpy as np
 import polars as pl
 
-from benchmarks.harness import heading, race, row, sales
+from benchmarks.harness import dated, heading, race, row, sales
 from pricefit.options.reading import ReadOptions
 from pricefit.tables import open_table, read_table
 
@@ -15,11 +14,6 @@ MILLION = 1_000_000
 
 def in_dollars(table):
     return table.with_columns(price=pl.Series([f"${price:,.2f}" for price in table["price"]]))
-
-
-def dated(table):
-    days = np.random.default_rng(0).integers(15_000, 20_000, len(table))
-    return table.with_columns(sold=pl.Series(days).cast(pl.Date))
 
 
 def with_a_bad_last_cell(table):
