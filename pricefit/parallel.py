@@ -8,9 +8,11 @@ from contextvars import ContextVar
 from functools import cache
 from typing import Any
 
+import numpy as np
 from threadpoolctl import ThreadpoolController
 
 THREADS = min(os.process_cpu_count() or 1, 8)
+RUN_ROWS = 512
 
 Mapper = Callable[[Callable[[Any], Any], Sequence[Any]], Iterator[Any]]
 """`mapper(function, items)` gives the results in order."""
@@ -41,6 +43,15 @@ def in_parallel[Item, Result](
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
+
+
+def in_runs[Result](work: Callable[[slice], Result], rows: int) -> list[Result]:
+    """Work on so many rows, a run of them at a time, on every core."""
+    if rows <= RUN_ROWS:
+        return [work(slice(None))]
+    runs = [slice(start, start + RUN_ROWS) for start in range(0, rows, RUN_ROWS)]
+    # Threads do not inherit numpy's error state.
+    return list(in_parallel(np.errstate(**np.geterr())(work), runs))
 
 
 @cache

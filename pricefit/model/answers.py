@@ -172,8 +172,10 @@ def _answers(
         for answer, count in zip(answers, applies.sum(axis=1).tolist(), strict=True):
             contributions = dict(islice(parts, count))
             answer["explanation"] = {"baseline": baseline, "contributions": contributions}
-    for answer, sales in zip(answers, prices.comparables or (), strict=False):
-        answer["comparables"] = sales
+    if prices.comparables:
+        described = model.predictor.comparables.describe(prices.comparables)
+        for answer, sales in zip(answers, described, strict=True):
+            answer["comparables"] = sales
     for row, error in prices.refusals.items():
         reasons = (Notice(error.code, error.detail), *answers[row]["warnings"])
         answers[row] = {"prediction": None, "interval": None, "fsd": None, "warnings": reasons}

@@ -31,9 +31,6 @@ if TYPE_CHECKING:
     from pricefit.model.model import Model
 
 SLICE_CELLS = 1 << 19
-COMPARABLE_COLUMNS = {"row": pl.Int64, "label": pl.String} | dict.fromkeys(
-    ("price", "adjusted_price", "weight"), pl.Float64
-)
 MOST_UNPRICED = 5
 EMPTY_ROW = InvalidInputError(NOTHING_KNOWN, "No feature has a value in this row.")
 
@@ -163,11 +160,13 @@ class TablePricer:
             columns["baseline"] = np.full(len(estimate), explainer.baseline)
             parts = zip(explainer.names, prices.parts.T, strict=True)
             columns |= {f"contribution_{name}": amounts for name, amounts in parts}
-        for rank, sales in enumerate(zip(*prices.comparables or (), strict=True), 1):
-            for key, kind in COMPARABLE_COLUMNS.items():
-                columns[f"comparable_{rank}_{key}"] = pl.Series(
-                    [None if x[key] == "" else x[key] for x in sales], dtype=kind
-                )
+        if nearest := prices.comparables:
+            told = self._model.predictor.comparables.columns(nearest)
+            sales = pl.DataFrame(told, schema_overrides={"label": pl.String})
+            sales = sales.with_columns(pl.col("label").replace("", None))
+            for rank in range(nearest.per_row):
+                for column in sales.gather_every(nearest.per_row, rank):
+                    columns[f"comparable_{rank + 1}_{column.name}"] = column
         frame = pl.DataFrame(columns, nan_to_null=True)
         if not prices.refusals:
             return frame

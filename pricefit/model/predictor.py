@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import compress
 from threading import Lock
-from typing import Any
 
 import numpy as np
 
@@ -14,7 +13,7 @@ from pricefit.errors import InvalidInputError, Notice, listing
 from pricefit.features.columns import spell
 from pricefit.features.inputs import Inputs
 from pricefit.features.rows import LEFT_OUT, Rows
-from pricefit.model.automatic.comparables import Comparables
+from pricefit.model.automatic.comparables import Comparables, Nearest
 from pricefit.model.automatic.estimator import AutomaticEstimator
 from pricefit.model.automatic.sales import Sales
 from pricefit.model.covariance.conditional import ConditionalEstimator, WouldBlockError
@@ -45,7 +44,7 @@ class Prices:
     fsd: Floats
     mean: Floats | None
     parts: Floats | None
-    comparables: list[list[dict[str, Any]]] | None
+    comparables: Nearest | None
     assumed: Mask
     days: Floats | None
     notices: list[tuple[Notice, ...]]
@@ -129,7 +128,7 @@ class Predictor:
         parts = None
         if options.explain:
             parts = self.explainer.explain(rows, known, found.line, found.correction)
-        near = self.comparables.describe(rows, found.line, comparables) if comparables else None
+        near = self.comparables.nearest(rows, found.line, comparables) if comparables else None
         return Prices(bounds, fsd, mean, parts, near, assumed, days, notices, refusals)
 
     def _prepare(self, comparables: int, may_block: bool) -> None:

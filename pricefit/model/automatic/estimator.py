@@ -1,6 +1,5 @@
 """Estimates and intervals of an automatic model."""
 
-from collections.abc import Callable
 from functools import cached_property, lru_cache
 from threading import Lock
 
@@ -15,9 +14,8 @@ from pricefit.model.automatic.uncertainty import ErrorModel, Uncertainty, agreem
 from pricefit.model.covariance.conditional import ConditionalEstimator, Estimates, WouldBlockError
 from pricefit.model.intervals import ONE_SIGMA, calibrated_half_width, normal_quantile
 from pricefit.model.linear import LinearModel
-from pricefit.parallel import in_parallel
+from pricefit.parallel import in_runs
 
-RUN_ROWS = 512
 SOLD_BEFORE = Notice(
     "sold_before",
     "This very item is among the sales, so its interval is as narrow as their repeats agree. If "
@@ -68,7 +66,8 @@ class AutomaticEstimator:
                 spreads[:, gaps], products[: len(found) - 2, gaps] = found[:2], found[2:]
             return np.concatenate([spreads, self._corrected(some, products)])
 
-        imputed, observed, estimates, corrections, twinned, scales = _in_runs(run, len(rows))
+        runs = np.concatenate(in_runs(run, len(rows)), axis=1)
+        imputed, observed, estimates, corrections, twinned, scales = runs
         factor, variance, noticed = self._uncertainty.novelty(rows, known)
         if self._errors.twin_quantiles:
             noticed += [(row, SOLD_BEFORE) for row in twinned.nonzero()[0].tolist()]
@@ -126,11 +125,3 @@ class AutomaticEstimator:
         sales = self._comparables
         assert sales
         return Imputer(self._line, sales.rows, sales.points.estimates, sales.errors)
-
-
-def _in_runs(work: Callable[[slice], Floats], rows: int) -> Floats:
-    """Side by side, on every core."""
-    if rows <= RUN_ROWS:
-        return work(slice(None))
-    runs = [slice(start, start + RUN_ROWS) for start in range(0, rows, RUN_ROWS)]
-    return np.hstack(list(in_parallel(np.errstate(all="ignore")(work), runs)))

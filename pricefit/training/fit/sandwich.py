@@ -12,7 +12,7 @@ from pricefit.training.data.batch import Batch
 from pricefit.training.fit.solve import FittedLine
 
 # Rows are taken in runs of about this many numbers, since each gives one for every term.
-RUN_CELLS = 1 << 21
+RUN_CELLS = 1 << 18
 NEGLIGIBLE = 1e-9
 
 
