@@ -6,14 +6,19 @@ import os
 import sys
 import time
 import traceback
+from collections import deque
 from contextlib import suppress
+from itertools import batched
 from typing import Any
 
 import orjson
 
+from app.deferred import Deferred
 from pricefit.errors import DISK_FULL, OUT_OF_MEMORY, ExhaustedError, PricefitError
 
 DISK_FULL_SYMPTOMS = (*map(os.strerror, [errno.ENOSPC, errno.EDQUOT]), "No usable temporary dir")
+WRITE_SECONDS = 0.05
+MOST_WAITING_LINES = 100_000
 
 
 def line(event: str, level: str = "info", **fields: Any) -> bytes:
@@ -50,6 +55,27 @@ def as_user_error(error: BaseException, **fields: Any) -> PricefitError:
         return ExhaustedError(*DISK_FULL)
     log_fault(error, **fields)
     return PricefitError("internal_error", "This is a fault in pricefit. Its log says where.")
+
+
+class AccessLog:
+    """A line for each request. If nothing takes them, the oldest are lost and requests go on."""
+
+    def __init__(self) -> None:
+        self._lines = deque[bytes](maxlen=MOST_WAITING_LINES)
+        self._writing = Deferred(self._write, WRITE_SECONDS)
+
+    def add(self, line: bytes) -> None:
+        self._lines.append(line)
+        self._writing.schedule()
+
+    def close(self) -> None:
+        self._writing.close()
+
+    def _write(self) -> None:
+        lines = [self._lines.popleft() for _ in range(len(self._lines))]
+        # A pipe mixes the workers' writes only if they are longer than 4,096 bytes.
+        for some in batched(lines, 12, strict=False):
+            write(b"".join(some))
 
 
 class Handler(logging.Handler):

@@ -20,6 +20,7 @@ from app.api.openapi import DESCRIPTION, SWAGGER_OPTIONS, completed
 from app.api.query import refuse_unknown_parameters
 from app.api.routes import aliases, models, operations, predictions, training, typed
 from app.api.shortcut import PredictShortcut
+from app.logs import AccessLog
 from app.service.background.runtime import Runtime
 from app.service.service import Service
 from app.settings import Settings
@@ -40,8 +41,9 @@ def create_api(settings: Settings) -> FastAPI:
                 memory.keep_freed()
                 # The event loop waits this long for the GIL, several times in each request.
                 sys.setswitchinterval(0.001)
-                yield {"service": service, "runtime": runtime, "access": access, "metrics": metrics}
-                metrics.save()
+                with closing(metrics), closing(AccessLog()) as log:
+                    state = {"service": service, "runtime": runtime, "access": access}
+                    yield state | {"metrics": metrics, "access_log": log}
 
     api = FastAPIOffline(
         title="pricefit",

@@ -3,10 +3,9 @@
 prometheus_client's own multiprocess mode maps its files, which kills a process on a full disk.
 """
 
-import asyncio
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from threading import Lock
@@ -15,6 +14,7 @@ import numpy as np
 import orjson
 from prometheus_client.core import CounterMetricFamily, HistogramMetricFamily, Metric
 
+from app.deferred import Deferred
 from pricefit.model.answers import DRIFT_WARNINGS, Tally
 
 BUCKETS = (0.0005, 0.002, 0.01, 0.05, 0.25, 1.0, 5.0, 30.0)
@@ -31,8 +31,8 @@ class Metrics:
     """
 
     def __init__(self, path: Path) -> None:
-        self._path, self._saved = path, True
-        requests, quotes = _read(path)
+        self._path, self._saving, self._file = path, Deferred(self._save, SAVE_SECONDS), Lock()
+        requests, quotes = _read(path.read_bytes)
         self._counts = defaultdict(lambda: [0.0] * (len(BUCKETS) + 2), requests)
         self._quotes, self._counting = defaultdict(Counter[str], quotes), Lock()
 
@@ -47,23 +47,25 @@ class Metrics:
         counts = self._counts[key]
         counts[bisect_left(BUCKETS, seconds)] += 1
         counts[-1] += seconds
-        if self._saved:
-            self._saved = False
-            asyncio.get_running_loop().call_later(SAVE_SECONDS, self.save)
+        self._saving.schedule()
 
-    def save(self) -> None:
-        self._saved, draft = True, self._path.with_suffix(".new")
-        with suppress(OSError):
-            saved = {"requests": list(self._counts.items()), "quotes": self._quotes}
-            draft.write_bytes(orjson.dumps(saved))
-            draft.replace(self._path)
+    def close(self) -> None:
+        self._saving.close()
+
+    def _save(self) -> bytes:
+        with self._file:
+            saved = orjson.dumps({"requests": list(self._counts.items()), "quotes": self._quotes})
+            with suppress(OSError):
+                (draft := self._path.with_suffix(".new")).write_bytes(saved)
+                draft.replace(self._path)
+        return saved
 
     def collect(self, aliases: Mapping[str, str]) -> list[Metric]:
         # Saved first, so that the next scrape sees no less if another worker answers it.
-        self.save()
-        others = [_read(path) for path in self._path.parent.glob("*.json") if path != self._path]
+        others = [path for path in self._path.parent.glob("*.json") if path != self._path]
+        workers = [_read(self._save), *(_read(path.read_bytes) for path in others)]
         by_status, by_route = Counter[tuple[str, ...]](), defaultdict(list)
-        for worker in (self._counts, *(counts for counts, _ in others)):
+        for worker, _ in workers:
             for (method, route, status), counts in worker.items():
                 by_status[method, route, str(status)] += int(sum(counts[:-1]))
                 by_route[method, route].append(counts)
@@ -78,7 +80,7 @@ class Metrics:
             *counts, seconds = np.sum(rows, axis=0).tolist()
             bounds = [*map(str, BUCKETS), "+Inf"]
             times.add_metric(pair, list(zip(bounds, np.cumsum(counts), strict=True)), seconds)
-        return [requests, times, *_by_alias(aliases, [self._quotes, *(x for _, x in others)])]
+        return [requests, times, *_by_alias(aliases, [quotes for _, quotes in workers])]
 
 
 def _by_alias(aliases: Mapping[str, str], workers: list[dict[str, Counter[str]]]) -> list[Metric]:
@@ -95,9 +97,9 @@ def _by_alias(aliases: Mapping[str, str], workers: list[dict[str, Counter[str]]]
     return [quotes, flagged]
 
 
-def _read(path: Path) -> tuple[dict[Key, list[float]], dict[str, Counter[str]]]:
+def _read(load: Callable[[], bytes]) -> tuple[dict[Key, list[float]], dict[str, Counter[str]]]:
     with suppress(OSError, ValueError, TypeError):
-        saved = orjson.loads(path.read_bytes())
+        saved = orjson.loads(load())
         requests = {tuple(key): counts for key, counts in saved["requests"]}
         return requests, {model_id: Counter(each) for model_id, each in saved["quotes"].items()}
     return {}, {}

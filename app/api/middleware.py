@@ -3,7 +3,6 @@
 It is one plain ASGI middleware, because each one costs a few per cent of a prediction.
 """
 
-import asyncio
 import re
 import secrets
 import sys
@@ -26,7 +25,6 @@ class RequestMiddleware:
     def __init__(self, app: ASGIApp, settings: Settings) -> None:
         self._app, self._logs, self._root = app, settings.access_log, settings.root_path
         self._id_format, self._numbers = secrets.token_hex(6).encode() + b"-%x", count()
-        self._lines: list[bytes] = []
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -69,10 +67,8 @@ class RequestMiddleware:
         method = scope["method"] if scope["method"] in METHODS else "OTHER"
         scope["state"]["metrics"].record((method, route, status), seconds)
         if self._logs:
-            if not self._lines:
-                asyncio.get_running_loop().call_soon(self._write_lines)
             request_id, ms = scope["request_id"].decode(), int(seconds * 1e5) / 100
-            self._lines.append(
+            scope["state"]["access_log"].add(
                 logs.line(
                     "request",
                     request_id=request_id,
@@ -82,11 +78,6 @@ class RequestMiddleware:
                     ms=ms,
                 )
             )
-
-    def _write_lines(self) -> None:
-        """One write for each turn of the event loop."""
-        logs.write(b"".join(self._lines))
-        self._lines.clear()
 
 
 def _without_traceback(message: Message) -> Message:

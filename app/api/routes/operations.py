@@ -4,7 +4,6 @@ from functools import partial
 from types import SimpleNamespace
 
 from fastapi import APIRouter, Request, Response
-from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
@@ -30,9 +29,9 @@ def ready(service: ServiceOf) -> dict[str, str]:
 
 
 @router.get("/metrics", response_class=PlainTextResponse)
-async def metrics(request: Request, service: ServiceOf) -> Response:
+def metrics(request: Request, service: ServiceOf) -> Response:
     """Prometheus metrics, summed over the workers."""
-    aliases = (await run_in_threadpool(service.registry.last_known)).aliases
+    aliases = service.registry.last_known().aliases
     collector = SimpleNamespace(collect=partial(request.state.metrics.collect, aliases))
     return Response(generate_latest(collector), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
