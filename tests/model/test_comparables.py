@@ -39,9 +39,10 @@ def test_they_are_kept_where_they_help_and_validated_honestly(model):
         without.quote(ASKED, comparables=1)
 
 
-def test_they_are_rejected_where_errors_are_noise():
+@pytest.mark.parametrize("seed", range(5))
+def test_they_are_rejected_where_errors_are_noise(seed):
     table = SALES.with_columns(
-        price=pl.col("size") ** 2 * np.random.default_rng(0).lognormal(0, 0.1, 3000)
+        price=pl.col("size") ** 2 * np.random.default_rng(seed).lognormal(0, 0.1, 3000)
     )
     assert "comparables" in train_here(table).summary.auto.rejected
 

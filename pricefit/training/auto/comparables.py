@@ -35,8 +35,8 @@ STEPS = 50
 TWIN_WEIGHTS = (1, 4, 16, 64, 256, 1024)
 FEWEST_TWINS = 30
 RUN_ROWS = 1000
-# An exact fit leaves only rounding errors, which are not worth correcting.
-ROUNDING = 1e-6
+# In typical errors, so about half a per cent. Less is not worth a search for every price.
+LEAST_GAIN = 0.004
 
 
 class Corrected(NamedTuple):
@@ -120,7 +120,7 @@ class Validator:
         confirmed_on, more = self._pairs(confirming, learner.metric)
         errors = self._errors[confirmed_on]
         gains = _loss(errors) - _loss(errors - correct(more, learner.metric).mean)
-        if gains.mean() <= margin * gains.std() / np.sqrt(len(gains)) + ROUNDING:
+        if gains.mean() <= max(margin * gains.std() / np.sqrt(len(gains)), LEAST_GAIN):
             return None
 
         rows, pairs = np.append(learned_on, confirmed_on), _join([pairs, more])

@@ -57,8 +57,8 @@ def finish(
         return Scores.of(batch.prices[held], estimates, held[held], batch.weights_at(held))
 
     if auto and keep_sales:
-        # Small tables can seldom prove a gain that is real, so any gain will do. But chance alone
-        # must not cost a plain line its exact theta·x.
+        # Small tables can seldom prove a gain that is real, so no proof is asked. But chance
+        # alone must not cost a plain line its exact theta·x.
         if learned := validator.learn(0 if line.scores else 2 * CLEARLY):
             similarity = learned
             apart, together = validator.validate(learned.metric)
