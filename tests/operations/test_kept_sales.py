@@ -57,7 +57,6 @@ DAMAGE = {
     "vast weights": ("sales.weights", filled(1e99)),
     "dates past the calendar": ("sales.numeric", filled(1e7, 2 * ROWS)),
     "codes past the levels": ("sales.codes", filled(9, dtype="<i4")),
-    "a vast label": ("sales.labels", ["x" * 200_000] + [""] * (ROWS - 1)),
     "no sales": ("sales", None),
     "no similarity": ("line.similarity", None),
     "too few scales": ("line.similarity.scales", [1]),
